@@ -1,0 +1,8 @@
+#pragma once
+
+// The driver's handle types, declared as cuda.h declares them, so that it need not be installed.
+struct CUctx_st;
+struct CUevent_st;
+struct CUfunc_st;
+struct CUmod_st;
+struct CUstream_st;

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <gantry/device_span.hpp>
+
+#include <cstddef>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+namespace gantry::detail {
+
+template <class Range>
+using ElementOf = std::remove_cvref_t<decltype(*std::data(std::declval<Range&>()))>;
+
+/// A vector, array, string or span in host memory.
+template <class Range>
+concept HostRange = requires(Range& range) { std::span{range}; };
+
+/// A `Buffer` or a `DeviceSpan`.
+template <class Range>
+concept DeviceRange = std::is_convertible_v<const Range&, DeviceSpan<const ElementOf<Range>>>;
+
+template <DeviceRange Range>
+DeviceSpan<const ElementOf<Range>> read_only(const Range& range) noexcept {
+    return range;
+}
+
+template <class T>
+auto bytes_of(DeviceSpan<T> span) noexcept {
+    using Byte = std::conditional_t<std::is_const_v<T>, const std::byte, std::byte>;
+    return DeviceSpan<Byte>{reinterpret_cast<Byte*>(span.data()), span.size() * sizeof(T)};
+}
+
+}  // namespace gantry::detail

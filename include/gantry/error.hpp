@@ -1,0 +1,33 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+namespace gantry {
+
+/// Later releases add codes, so a `switch` over them needs a `default`.
+enum class ErrorCode {
+    bad_input = 1,          ///< a file or text that is missing, damaged or of another kind
+    bad_request = 2,        ///< an option, size or range that cannot be honoured
+    compile_failed = 3,     ///< the message holds the compiler's log
+    not_found = 4,          ///< no kernel, or more than one, has that name
+    arguments_refused = 5,  ///< the arguments do not fit the kernel's parameters
+    bad_launch = 6,         ///< a grid, block or shared memory size past a limit
+    out_of_memory = 7,      ///< on the device
+    library_missing = 8,    ///< the driver or NVRTC is absent or too old
+    no_device = 9,          ///< the driver is there, the GPU is not
+    driver_failed = 10,     ///< any other failed driver call
+};
+
+/// Every failure in Gantry. The message says what was wrong and, where it can, what to do.
+class Error : public std::runtime_error {
+public:
+    Error(ErrorCode code, const std::string& message) : std::runtime_error{message}, code_{code} {}
+
+    [[nodiscard]] ErrorCode code() const noexcept { return code_; }
+
+private:
+    ErrorCode code_;
+};
+
+}  // namespace gantry

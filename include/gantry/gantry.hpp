@@ -1,0 +1,19 @@
+#pragma once
+
+#include <gantry/buffer.hpp>
+#include <gantry/compile.hpp>
+#include <gantry/device.hpp>
+#include <gantry/device_span.hpp>
+#include <gantry/dim3.hpp>
+#include <gantry/error.hpp>
+#include <gantry/event.hpp>
+#include <gantry/image.hpp>
+#include <gantry/kernel.hpp>
+#include <gantry/kernels.hpp>
+#include <gantry/launch_config.hpp>
+#include <gantry/module.hpp>
+#include <gantry/param_packer.hpp>
+#include <gantry/signature.hpp>
+#include <gantry/source.hpp>
+#include <gantry/stream.hpp>
+#include <gantry/variable.hpp>

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <gantry/detail/argument.hpp>
+#include <gantry/detail/native.hpp>
+#include <gantry/detail/shared.hpp>
+#include <gantry/launch_config.hpp>
+#include <gantry/signature.hpp>
+
+#include <array>
+#include <cstddef>
+#include <span>
+
+namespace gantry {
+
+namespace detail {
+struct KernelState;
+}
+
+/// A loaded kernel, which keeps its module alive. Cheap to copy, and any thread may launch it.
+class Kernel {
+public:
+    /// Checks the arguments, packs them and queues the kernel, with no lock or heap allocation.
+    /// It returns before the kernel has run.
+    template <class... Args>
+    void launch(const LaunchConfig& config, const Args&... args) const {
+        const std::array<detail::Argument, sizeof...(Args)> described{detail::describe(args)...};
+        launch_described(config, described);
+    }
+
+    /// Launches with a finished block, such as `ParamPacker::bytes()`. Only its size is checked.
+    void launch_packed(const LaunchConfig& config, std::span<const std::byte> block) const;
+
+    /// The layout on the device that it is loaded on.
+    [[nodiscard]] const Signature& signature() const noexcept;
+
+    /// The `CUfunction`.
+    [[nodiscard]] CUfunc_st* native() const noexcept;
+
+private:
+    friend detail::Access;
+    explicit Kernel(std::shared_ptr<const detail::KernelState> state) noexcept
+        : state_{std::move(state)} {}
+
+    void launch_described(const LaunchConfig& config,
+                          std::span<const detail::Argument> arguments) const;
+
+    detail::Shared<const detail::KernelState> state_;
+};
+
+}  // namespace gantry

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <gantry/detail/shared.hpp>
+#include <gantry/dim3.hpp>
+#include <gantry/stream.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <optional>
+
+namespace gantry {
+
+namespace detail {
+struct LaunchRequest {
+    Dim3 extent;                ///< in blocks, or in threads if there is no `block`
+    std::optional<Dim3> block;  ///< none: Gantry chooses
+    std::size_t shared_bytes{0};
+    std::optional<Stream> stream{};
+};
+}  // namespace detail
+
+/// How many threads a launch has, and where it runs. A grid with no blocks does nothing.
+class LaunchConfig {
+public:
+    LaunchConfig(Dim3 grid, Dim3 block) noexcept : state_{grid, block} {}
+
+    /// The same launch on `stream`, in place of the default stream.
+    [[nodiscard]] LaunchConfig on(const Stream& stream) const noexcept {
+        LaunchConfig changed = *this;
+        changed.state_.stream = stream;
+        return changed;
+    }
+
+    /// The same launch with this much dynamic shared memory for each block.
+    [[nodiscard]] LaunchConfig shared_bytes(std::size_t bytes) const noexcept {
+        LaunchConfig changed = *this;
+        changed.state_.shared_bytes = bytes;
+        return changed;
+    }
+
+private:
+    friend detail::Access;
+    friend LaunchConfig cover(Dim3 elements) noexcept;
+    explicit LaunchConfig(Dim3 elements) noexcept : state_{elements, std::nullopt} {}
+
+    detail::LaunchRequest state_;
+};
+
+/// At least one thread for each element, in blocks of the size that gives the kernel its best
+/// occupancy. The grid is rounded up, so the kernel must check its index.
+[[nodiscard]] inline LaunchConfig cover(Dim3 elements) noexcept {
+    return LaunchConfig{elements};
+}
+
+template <std::integral X, std::integral Y, std::integral Z = int>
+[[nodiscard]] LaunchConfig cover(X x, Y y, Z z = 1) noexcept {
+    return cover(Dim3{x, y, z});
+}
+
+}  // namespace gantry

@@ -1,0 +1,75 @@
+#include "launcher/device_info.hpp"
+
+#include "launcher/driver.hpp"
+#include "ptx/host/environment.hpp"
+#include "ptx/host/fail.hpp"
+#include "ptx/host/wording.hpp"
+
+namespace gantry::detail {
+namespace {
+
+[[noreturn]] void fail_without_gpu(std::string_view reason) {
+    const auto visible = environment("CUDA_VISIBLE_DEVICES");
+    fail(ErrorCode::no_device,
+         "the NVIDIA driver has no GPU to offer: {}\ncheck that `nvidia-smi` lists one, and that "
+         "CUDA_VISIBLE_DEVICES{} does not hide it",
+         reason, visible ? fmt::format(" (now '{}')", printable(*visible)) : "");
+}
+
+}  // namespace
+
+int device_count() {
+    if (const CUresult result = driver().init.attempt(0); result != CUDA_SUCCESS) {
+        fail_without_gpu(failure_text("cuInit", {}, result));
+    }
+    int count = 0;
+    driver().device_count(&count);
+    if (count == 0) {
+        fail_without_gpu("cuDeviceGetCount gave 0");
+    }
+    return count;
+}
+
+DeviceInfo device_info(int ordinal) {
+    const int count = device_count();
+    if (ordinal < 0 || ordinal >= count) {
+        fail(ErrorCode::no_device, "there is no device {}: the driver has {}, numbered from 0",
+             ordinal, counted(static_cast<std::size_t>(count), "GPU"));
+    }
+    CUdevice handle{};
+    driver().device_get(&handle, ordinal);
+
+    const auto attribute = [handle](CUdevice_attribute which) {
+        int value = 0;
+        driver().device_attribute(&value, which, handle);
+        return value;
+    };
+    std::array<char, 256> name{};
+    driver().device_name(name.data(), name.size() - 1, handle);
+    std::size_t memory = 0;
+    driver().device_memory(&memory, handle);
+    const int capability = (10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)) +
+                           attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+    const Extent max_grid{attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
+                          attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
+                          attribute(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)};
+    const Extent max_block{attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X),
+                           attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
+                           attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)};
+    const int max_block_threads = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+
+    return {.ordinal = ordinal,
+            .handle = handle,
+            .name = name.data(),
+            .arch = {static_cast<unsigned>(capability)},
+            .memory_bytes = memory,
+            .max_grid = max_grid,
+            .max_block = max_block,
+            .max_block_threads = max_block_threads};
+}
+
+std::string label_of(const DeviceInfo& device) {
+    return fmt::format("device {} ({})", device.ordinal, device.name);
+}
+
+}  // namespace gantry::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "ptx/image/arch.hpp"
+
+#include <cuda.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+/// What the driver tells about its GPUs without the cost of a context.
+namespace gantry::detail {
+
+/// x, y and z.
+using Extent = std::array<std::int64_t, 3>;
+
+struct DeviceInfo {
+    int ordinal;
+    CUdevice handle;
+    std::string name;
+    Arch arch;
+    std::size_t memory_bytes;
+    Extent max_grid;
+    Extent max_block;
+    std::int64_t max_block_threads;
+};
+
+/// Starts the driver. It is at least 1: with no GPU, the error says why there is none.
+int device_count();
+
+DeviceInfo device_info(int ordinal);
+
+/// "device 0 (NVIDIA H200)".
+std::string label_of(const DeviceInfo& device);
+
+}  // namespace gantry::detail

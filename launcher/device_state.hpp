@@ -1,0 +1,44 @@
+#pragma once
+
+#include "launcher/context.hpp"
+
+#include <gantry/detail/allocation.hpp>
+#include <gantry/kernel.hpp>
+#include <gantry/module.hpp>
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string_view>
+
+/// A device and its streams. Modules, buffers and events hold only the `Context`, so a device can
+/// own some of them without a cycle.
+namespace gantry::detail {
+
+struct DeviceState;
+
+struct StreamState {
+    DeviceState* device;  ///< kept alive by the `shared_ptr` that leads here
+    CUstream handle;
+
+    /// Working memory for the bundled kernels. The stream's order keeps their uses of it apart.
+    std::mutex scratch_mutex{};
+    Allocation scratch{};
+};
+
+struct DeviceState {
+    explicit DeviceState(int ordinal) : context{std::make_shared<const Context>(ordinal)} {}
+
+    std::shared_ptr<const Context> context;
+    StreamState default_stream{this, nullptr};
+
+    /// The bundled kernels used so far. The keys are string literals.
+    std::mutex bundled_mutex;
+    std::map<std::string_view, Module> bundled_modules;
+    std::map<std::string_view, Kernel> bundled_kernels;
+};
+
+/// Refuses a stream on another device than `what`, which lives in `context`.
+void check_same_device(const StreamState& stream, const Context& context, std::string_view what);
+
+}  // namespace gantry::detail

@@ -1,0 +1,88 @@
+#include <gantry/kernel.hpp>
+
+#include "launcher/device_state.hpp"
+#include "launcher/kernel_state.hpp"
+#include "ptx/abi/packing.hpp"
+#include "ptx/abi/signature.hpp"
+#include "ptx/host/access.hpp"
+
+#include <array>
+
+namespace gantry {
+namespace {
+
+using detail::Access;
+using detail::driver;
+
+void submit(const detail::KernelState& kernel, const detail::LaunchRequest& request,
+            std::span<const std::byte> block) {
+    const detail::Context& context = kernel.module->loaded.context();
+    const auto [grid, threads] = shape_of(request, context.device(), kernel.limits, kernel.label);
+    if (request.stream) {
+        check_same_device(*Access::state(*request.stream), context, kernel.label);
+    }
+    if (grid[0] == 0) {
+        return;
+    }
+
+    const CUlaunchConfig config{.gridDimX = static_cast<unsigned>(grid[0]),
+                                .gridDimY = static_cast<unsigned>(grid[1]),
+                                .gridDimZ = static_cast<unsigned>(grid[2]),
+                                .blockDimX = static_cast<unsigned>(threads[0]),
+                                .blockDimY = static_cast<unsigned>(threads[1]),
+                                .blockDimZ = static_cast<unsigned>(threads[2]),
+                                .sharedMemBytes = static_cast<unsigned>(request.shared_bytes),
+                                .hStream = request.stream ? request.stream->native() : nullptr,
+                                .attrs = nullptr,
+                                .numAttrs = 0};
+    std::size_t size = block.size();
+    // NOLINTBEGIN(*-cstyle-cast,*-const-cast): the driver's macros; it only reads the block
+    std::array<void*, 5> extra{CU_LAUNCH_PARAM_BUFFER_POINTER, const_cast<std::byte*>(block.data()),
+                               CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_END};
+    // NOLINTEND(*-cstyle-cast,*-const-cast)
+
+    const detail::ContextScope scope{context};
+    driver().launch.about(kernel.label, &config, kernel.function, nullptr,
+                          block.empty() ? nullptr : extra.data());
+}
+
+}  // namespace
+
+detail::KernelLimits detail::query_limits(CUfunction function, std::string_view label) {
+    int max_threads = 0;
+    driver().function_attribute.about(label, &max_threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+                                      function);
+    int max_shared = 0;
+    driver().function_attribute.about(label, &max_shared,
+                                      CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, function);
+    int blocks_to_fill = 0;
+    int best_threads = 0;
+    driver().best_block_size.about(label, &blocks_to_fill, &best_threads, function, nullptr, 0, 0);
+    return {.max_block_threads = max_threads,
+            .best_block_threads = best_threads > 0 ? best_threads : max_threads,
+            .max_shared_bytes = static_cast<std::size_t>(max_shared)};
+}
+
+void Kernel::launch_described(const LaunchConfig& config,
+                              std::span<const detail::Argument> arguments) const {
+    // NOLINTNEXTLINE(*-member-init): packing fills the part that is used, which is mostly tiny
+    std::array<std::byte, detail::max_param_bytes> storage;
+    const auto block = std::span{storage}.first(state_->signature.param_bytes());
+    detail::pack_arguments(state_->signature, arguments, block);
+    submit(*state_, Access::state(config), block);
+}
+
+void Kernel::launch_packed(const LaunchConfig& config, std::span<const std::byte> block) const {
+    state_->signature.check_block(block);
+    submit(*state_, Access::state(config), block);
+}
+
+const Signature& Kernel::signature() const noexcept {
+    return state_->signature;
+}
+
+CUfunc_st* Kernel::native() const noexcept {
+    return state_->function;
+}
+
+}  // namespace gantry

@@ -1,0 +1,46 @@
+#include "launcher/kernels/bundled.hpp"
+
+#include "launcher/device_state.hpp"
+#include "launcher/module_state.hpp"
+#include "ptx/host/access.hpp"
+
+#include <gantry/compile.hpp>
+
+namespace gantry::detail {
+
+constexpr BundledFile vadd_file{
+    "vadd.cu",
+#include "vadd.cu.inc"
+};
+
+constexpr BundledFile reduction_file{
+    "reduction.cu",
+#include "reduction.cu.inc"
+};
+
+constexpr BundledFile hasher_file{
+    "hasher.cu",
+#include "hasher.cu.inc"
+};
+
+Source source_of(const BundledFile& file) {
+    return Source::text(file.code, std::string{file.name});
+}
+
+const Kernel& bundled_kernel(const Stream& stream, const BundledFile& file, std::string_view name) {
+    DeviceState& device = *Access::state(stream)->device;
+    const std::scoped_lock lock{device.bundled_mutex};
+    if (const auto found = device.bundled_kernels.find(name);
+        found != device.bundled_kernels.end()) {
+        return found->second;
+    }
+    if (!device.bundled_modules.contains(file.name)) {
+        const Image image =
+            compile(source_of(file), {.arch = to_string(device.context->device().arch)});
+        device.bundled_modules.emplace(file.name, load_module(device.context, image));
+    }
+    const Kernel kernel = device.bundled_modules.at(file.name).kernel(name);
+    return device.bundled_kernels.emplace(name, kernel).first->second;
+}
+
+}  // namespace gantry::detail

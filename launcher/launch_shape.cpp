@@ -1,0 +1,122 @@
+#include "launcher/launch_shape.hpp"
+
+#include "ptx/host/fail.hpp"
+
+#include <algorithm>
+
+namespace gantry::detail {
+namespace {
+
+constexpr std::int64_t warp_size = 32;
+constexpr std::string_view axis_names = "xyz";
+
+Extent extent_of(Dim3 dim) {
+    return {dim.x(), dim.y(), dim.z()};
+}
+
+std::int64_t volume(const Extent& extent) {
+    return extent[0] * extent[1] * extent[2];
+}
+
+std::string to_string(const Extent& extent) {
+    return fmt::format("{} x {} x {}", extent[0], extent[1], extent[2]);
+}
+
+/// Doubles the block along one axis at a time, until it covers the elements or has the threads
+/// that give the best occupancy.
+Extent block_to_cover(const Extent& elements, const DeviceInfo& device,
+                      const KernelLimits& kernel) {
+    const std::int64_t threads = kernel.best_block_threads;
+    if (elements[1] <= 1 && elements[2] <= 1) {
+        const std::int64_t wanted = std::clamp<std::int64_t>(elements[0], 1, threads);
+        return {std::min(divide_up(wanted, warp_size) * warp_size, threads), 1, 1};
+    }
+
+    Extent block{1, 1, 1};
+    const auto grow = [&](std::size_t axis, std::int64_t wanted, std::int64_t most_threads) {
+        while (block.at(axis) < wanted && 2 * block.at(axis) <= device.max_block.at(axis) &&
+               2 * volume(block) <= most_threads) {
+            block.at(axis) *= 2;
+        }
+    };
+    // The grid is short in y and z, so they first get what they need to fit at all.
+    grow(2, divide_up(elements[2], device.max_grid[2]), kernel.max_block_threads);
+    grow(1, divide_up(elements[1], device.max_grid[1]), kernel.max_block_threads);
+    // A warp along x keeps its accesses together in memory.
+    grow(0, std::min(elements[0], warp_size), threads);
+    grow(1, elements[1], threads);
+    grow(2, elements[2], threads);
+    grow(0, elements[0], threads);
+    return block;
+}
+
+class ShapeCheck {
+public:
+    ShapeCheck(const DeviceInfo& device, std::string_view kernel_label)
+        : device_{&device}, kernel_label_{kernel_label} {}
+
+    [[noreturn]] void refuse(std::string_view problem) const {
+        fail(ErrorCode::bad_launch, "cannot launch {} on {}: {}", kernel_label_, label_of(*device_),
+             problem);
+    }
+
+    void at_least(std::int64_t least, const Extent& extent, std::string_view what) const {
+        if (std::ranges::min(extent) < least) {
+            refuse(fmt::format("the {} is {}, and each dimension must be at least {}", what,
+                               to_string(extent), least));
+        }
+    }
+
+    void at_most(const Extent& most, const Extent& extent, std::string_view what) const {
+        for (std::size_t axis = 0; axis < extent.size(); ++axis) {
+            if (extent.at(axis) > most.at(axis)) {
+                refuse(fmt::format("the {} is {}, and the limit in {} is {}", what,
+                                   to_string(extent), axis_names[axis], most.at(axis)));
+            }
+        }
+    }
+
+private:
+    const DeviceInfo* device_;
+    std::string_view kernel_label_;
+};
+
+}  // namespace
+
+LaunchShape shape_of(const LaunchRequest& request, const DeviceInfo& device,
+                     const KernelLimits& kernel, std::string_view kernel_label) {
+    const ShapeCheck check{device, kernel_label};
+    LaunchShape shape{.grid = extent_of(request.extent), .block = {}};
+    check.at_least(0, shape.grid, request.block ? "grid" : "extent to cover");
+
+    if (request.block) {
+        shape.block = extent_of(*request.block);
+    } else {
+        shape.block = block_to_cover(shape.grid, device, kernel);
+        std::ranges::transform(shape.grid, shape.block, shape.grid.begin(),
+                               divide_up<std::int64_t>);
+    }
+
+    check.at_least(1, shape.block, "block");
+    check.at_most(device.max_block, shape.block, "block");
+    if (volume(shape.block) > kernel.max_block_threads) {
+        check.refuse(
+            fmt::format("the block of {} has {} threads, and the limit is {}{}",
+                        to_string(shape.block), volume(shape.block), kernel.max_block_threads,
+                        kernel.max_block_threads < device.max_block_threads
+                            ? " for this kernel, because of its launch bounds or its registers"
+                            : ""));
+    }
+    if (request.shared_bytes > kernel.max_shared_bytes) {
+        check.refuse(
+            fmt::format("it asks for {} bytes of dynamic shared memory, and the limit is {}",
+                        request.shared_bytes, kernel.max_shared_bytes));
+    }
+    if (std::ranges::min(shape.grid) == 0) {
+        shape.grid = {0, 0, 0};
+    }
+    check.at_most(device.max_grid, shape.grid, "grid");
+    return shape;
+}
+
+}  // namespace gantry::detail

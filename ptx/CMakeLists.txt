@@ -1,0 +1,24 @@
+target_sources(gantry PRIVATE
+    abi/kernel_name.cpp
+    abi/packing.cpp
+    abi/param_packer.cpp
+    abi/signature.cpp
+    compile/compile.cpp
+    compile/flags.cpp
+    compile/nvrtc.cpp
+    compile/source.cpp
+    compile/toolkit.cpp
+    host/file.cpp
+    host/log.cpp
+    host/near_names.cpp
+    host/shared_library.cpp
+    host/text_encoding.cpp
+    host/wording.cpp
+    image/arch.cpp
+    image/byte_range.cpp
+    image/cubin.cpp
+    image/elf.cpp
+    image/image.cpp
+    image/nv_info.cpp
+    image/ptx_header.cpp
+)

@@ -1,0 +1,95 @@
+#include "ptx/abi/packing.hpp"
+
+#include "ptx/abi/signature.hpp"
+#include "ptx/host/fail.hpp"
+#include "ptx/host/wording.hpp"
+
+#include <algorithm>
+
+namespace gantry::detail {
+namespace {
+
+// Above this the compiler aligns the address in the constant bank, where the block starts at
+// another place on each architecture.
+constexpr std::size_t max_natural_alignment = 16;
+
+constexpr std::string_view long_double_problem =
+    "is a long double, which device code reads as an 8-byte double; pass a double";
+
+std::string description_of(const ArgumentType& type) {
+    switch (type.kind) {
+        case ArgumentKind::integer:
+            return fmt::format("an integer of {}", counted(type.size, "byte"));
+        case ArgumentKind::floating:
+        case ArgumentKind::long_double:
+            return fmt::format("a floating-point number of {} bytes", type.size);
+        case ArgumentKind::pointer:
+            return fmt::format("a pointer of {} bytes", type.size);
+        case ArgumentKind::object:
+            break;
+    }
+    return fmt::format("an object of {}", counted(type.size, "byte"));
+}
+
+[[noreturn]] void refuse(const Signature& signature, std::size_t index, std::string_view problem) {
+    fail(ErrorCode::arguments_refused, "{}\nargument {} {}", summary_of(signature), index + 1,
+         problem);
+}
+
+}  // namespace
+
+void check_argument_count(const Signature& signature, std::size_t count) {
+    if (count != signature.params().size()) {
+        fail(ErrorCode::arguments_refused, "{}\nit was given {}", summary_of(signature),
+             counted(count, "argument"));
+    }
+}
+
+void pack_argument(const Signature& signature, std::size_t index, Argument argument,
+                   std::span<std::byte> block) {
+    const auto params = signature.params();
+    if (index >= params.size()) {
+        refuse(signature, index, "is one too many");
+    }
+    const Param& param = params[index];
+    const ArgumentType& type = *argument.type;
+    if (type.kind == ArgumentKind::long_double) {
+        refuse(signature, index, long_double_problem);
+    }
+    if (type.size != param.size()) {
+        refuse(signature, index,
+               fmt::format("is {}, but the kernel reads {} at offset {}", description_of(type),
+                           counted(param.size(), "byte"), param.offset()));
+    }
+    std::copy_n(argument.bytes, type.size, block.subspan(param.offset()).begin());
+}
+
+void pack_arguments(const Signature& signature, std::span<const Argument> arguments,
+                    std::span<std::byte> block) {
+    check_argument_count(signature, arguments.size());
+    std::ranges::fill(block, std::byte{0});
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+        pack_argument(signature, i, arguments[i], block);
+    }
+}
+
+std::size_t natural_offset(std::size_t index, const ArgumentType& type, std::size_t end) {
+    if (type.kind == ArgumentKind::long_double) {
+        fail(ErrorCode::arguments_refused, "argument {} {}", index + 1, long_double_problem);
+    }
+    if (type.alignment > max_natural_alignment) {
+        fail(ErrorCode::arguments_refused,
+             "argument {} is aligned to {} bytes, and above {} its offset depends on the "
+             "architecture; give the ParamPacker the kernel's signature",
+             index + 1, type.alignment, max_natural_alignment);
+    }
+    const std::size_t offset = (end + type.alignment - 1) / type.alignment * type.alignment;
+    if (offset + type.size > max_param_bytes) {
+        fail(ErrorCode::arguments_refused,
+             "argument {} would end at byte {}, past the limit of {}; pass large data in a buffer",
+             index + 1, offset + type.size, max_param_bytes);
+    }
+    return offset;
+}
+
+}  // namespace gantry::detail

@@ -1,0 +1,30 @@
+#include <gantry/param_packer.hpp>
+
+#include "ptx/abi/packing.hpp"
+
+#include <algorithm>
+
+namespace gantry {
+
+ParamPacker::ParamPacker(const Signature& signature) : signature_{signature} {}
+
+void ParamPacker::append(detail::Argument argument) {
+    if (signature_) {
+        block_.resize(signature_->param_bytes());
+        detail::pack_argument(*signature_, count_, argument, block_);
+    } else {
+        const std::size_t offset = detail::natural_offset(count_, *argument.type, block_.size());
+        block_.resize(offset + argument.type->size);
+        std::copy_n(argument.bytes, argument.type->size, &block_[offset]);
+    }
+    ++count_;
+}
+
+std::span<const std::byte> ParamPacker::bytes() const {
+    if (signature_) {
+        detail::check_argument_count(*signature_, count_);
+    }
+    return block_;
+}
+
+}  // namespace gantry

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "ptx/image/arch.hpp"
+
+#include <gantry/compile.hpp>
+
+#include <string>
+#include <vector>
+
+/// `CompileOptions`, checked and spelled as NVRTC's flags.
+namespace gantry::detail {
+
+/// The oldest architecture that every supported NVRTC has, so its PTX loads on the most GPUs.
+inline constexpr std::string_view default_arch = "sm_75";
+
+/// The architecture that the options ask for, if this NVRTC has it.
+Arch chosen_arch(const CompileOptions& options);
+
+std::vector<std::string> nvrtc_flags(const CompileOptions& options, const Arch& arch);
+
+}  // namespace gantry::detail

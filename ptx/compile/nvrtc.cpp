@@ -1,0 +1,153 @@
+#include "ptx/compile/nvrtc.hpp"
+
+#include "ptx/compile/toolkit.hpp"
+#include "ptx/host/fail.hpp"
+#include "ptx/host/shared_library.hpp"
+
+#include <nvrtc.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace gantry::detail {
+namespace {
+
+// NOLINTNEXTLINE(cppcoreguidelines-macro-usage): one spelling gives the member, type and symbol
+#define GANTRY_NVRTC_ENTRY(name) decltype(&::name) name = library.function<decltype(&::name)>(#name)
+
+struct Nvrtc {
+    SharedLibrary library{{.what = "NVRTC",
+                           .variable = "GANTRY_NVRTC",
+                           .candidates = nvrtc_candidates(),
+                           .remedy = "install the CUDA toolkit, 12.4 or later, and set CUDA_HOME "
+                                     "to its folder"}};
+    GANTRY_NVRTC_ENTRY(nvrtcVersion);
+    GANTRY_NVRTC_ENTRY(nvrtcGetErrorString);
+    GANTRY_NVRTC_ENTRY(nvrtcGetNumSupportedArchs);
+    GANTRY_NVRTC_ENTRY(nvrtcGetSupportedArchs);
+    GANTRY_NVRTC_ENTRY(nvrtcCreateProgram);
+    GANTRY_NVRTC_ENTRY(nvrtcDestroyProgram);
+    GANTRY_NVRTC_ENTRY(nvrtcCompileProgram);
+    GANTRY_NVRTC_ENTRY(nvrtcGetProgramLogSize);
+    GANTRY_NVRTC_ENTRY(nvrtcGetProgramLog);
+    GANTRY_NVRTC_ENTRY(nvrtcGetPTXSize);
+    GANTRY_NVRTC_ENTRY(nvrtcGetPTX);
+    GANTRY_NVRTC_ENTRY(nvrtcGetCUBINSize);
+    GANTRY_NVRTC_ENTRY(nvrtcGetCUBIN);
+    NvrtcInfo info{};
+};
+
+void check(const Nvrtc& api, nvrtcResult result, std::string_view doing) {
+    if (result != NVRTC_SUCCESS) {
+        fail(ErrorCode::compile_failed, "NVRTC could not {}: {}", doing,
+             api.nvrtcGetErrorString(result));
+    }
+}
+
+Nvrtc open_nvrtc() {
+    Nvrtc api;
+    int major = 0;
+    int minor = 0;
+    check(api, api.nvrtcVersion(&major, &minor), "give its version");
+    api.info.file = api.library.path();
+    api.info.version = fmt::format("{}.{}", major, minor);
+    if (std::pair{major, minor} < std::pair{12, 4}) {
+        fail(ErrorCode::library_missing,
+             "{} is NVRTC {}, and Gantry needs 12.4 or later; set CUDA_HOME to a newer toolkit, or "
+             "GANTRY_NVRTC to its library",
+             api.info.file.string(), api.info.version);
+    }
+    // NVRTC opens this by its bare name, which fails when the toolkit is off the loader's path.
+    api.library.preload_neighbour("libnvrtc-builtins.so." + api.info.version);
+
+    int count = 0;
+    check(api, api.nvrtcGetNumSupportedArchs(&count), "count its architectures");
+    std::vector<int> numbers(static_cast<std::size_t>(count));
+    check(api, api.nvrtcGetSupportedArchs(numbers.data()), "list its architectures");
+    api.info.architectures.assign(numbers.begin(), numbers.end());
+    api.info.include_dirs = toolkit_include_dirs(api.info.file);
+    return api;
+}
+
+const Nvrtc& nvrtc() {
+    // Never destroyed, so that it outlives the host's static objects.
+    static const Nvrtc* const api = new Nvrtc{open_nvrtc()};
+    return *api;
+}
+
+class Program {
+public:
+    Program(const std::string& code, const std::string& file_name) {
+        check(*api_,
+              api_->nvrtcCreateProgram(&handle_, code.c_str(), file_name.c_str(), 0, nullptr,
+                                       nullptr),
+              "take the source");
+    }
+    Program(const Program&) = delete;
+    Program(Program&&) = delete;
+    Program& operator=(const Program&) = delete;
+    Program& operator=(Program&&) = delete;
+    ~Program() { api_->nvrtcDestroyProgram(&handle_); }
+
+    [[nodiscard]] nvrtcResult compile(std::span<const std::string> flags) const {
+        std::vector<const char*> pointers(flags.size());
+        std::ranges::transform(flags, pointers.begin(), &std::string::c_str);
+        return api_->nvrtcCompileProgram(handle_, static_cast<int>(pointers.size()),
+                                         pointers.data());
+    }
+
+    [[nodiscard]] std::string cubin() const {
+        return fetch(api_->nvrtcGetCUBINSize, api_->nvrtcGetCUBIN, "give the cubin");
+    }
+
+    [[nodiscard]] std::string ptx() const {
+        std::string text = fetch(api_->nvrtcGetPTXSize, api_->nvrtcGetPTX, "give the PTX");
+        text.resize(std::min(text.find('\0'), text.size()));
+        return text;
+    }
+
+    [[nodiscard]] std::string log() const {
+        std::string text =
+            fetch(api_->nvrtcGetProgramLogSize, api_->nvrtcGetProgramLog, "give its log");
+        text.resize(text.find_last_not_of(std::string_view{" \n\0", 3}) + 1);
+        return text;
+    }
+
+private:
+    [[nodiscard]] std::string fetch(decltype(&nvrtcGetPTXSize) get_size, decltype(&nvrtcGetPTX) get,
+                                    std::string_view doing) const {
+        std::size_t size = 0;
+        check(*api_, get_size(handle_, &size), doing);
+        std::string bytes(size, '\0');
+        if (size != 0) {
+            check(*api_, get(handle_, bytes.data()), doing);
+        }
+        return bytes;
+    }
+
+    const Nvrtc* api_{&nvrtc()};
+    nvrtcProgram handle_{};
+};
+
+}  // namespace
+
+const NvrtcInfo& nvrtc_info() {
+    return nvrtc().info;
+}
+
+NvrtcOutput run_nvrtc(const std::string& code, const std::string& file_name,
+                      std::span<const std::string> flags) {
+    const Program program{code, file_name};
+    const nvrtcResult result = program.compile(flags);
+    if (result == NVRTC_ERROR_INVALID_OPTION) {
+        fail(ErrorCode::bad_request, "NVRTC {} refused an option for {}:\n{}", nvrtc_info().version,
+             file_name, program.log());
+    }
+    if (result != NVRTC_SUCCESS) {
+        fail(ErrorCode::compile_failed, "{} does not compile ({}):\n{}", file_name,
+             nvrtc().nvrtcGetErrorString(result), program.log());
+    }
+    return {program.ptx(), program.cubin(), program.log()};
+}
+
+}  // namespace gantry::detail

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+/// NVRTC, opened at first use. Both functions throw if it cannot be found.
+namespace gantry::detail {
+
+struct NvrtcInfo {
+    std::filesystem::path file;
+    std::string version;  ///< "13.0"
+    std::vector<unsigned> architectures;
+    std::vector<std::filesystem::path> include_dirs;
+};
+
+const NvrtcInfo& nvrtc_info();
+
+struct NvrtcOutput {
+    std::string ptx;
+    std::string cubin;
+    std::string log;
+};
+
+NvrtcOutput run_nvrtc(const std::string& code, const std::string& file_name,
+                      std::span<const std::string> flags);
+
+}  // namespace gantry::detail

@@ -1,0 +1,58 @@
+#include "ptx/host/file.hpp"
+
+#include "ptx/host/fail.hpp"
+#include "ptx/host/wording.hpp"
+
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <system_error>
+#include <vector>
+
+namespace gantry::detail {
+namespace {
+
+struct CloseFile {
+    void operator()(std::FILE* file) const noexcept { static_cast<void>(std::fclose(file)); }
+};
+
+[[noreturn]] void fail_to_read(const std::filesystem::path& path, int error) {
+    fail(ErrorCode::bad_input, "cannot read '{}': {}", path.string(),
+         std::generic_category().message(error));
+}
+
+}  // namespace
+
+void check_size_limit(std::string_view name, std::size_t size, std::size_t limit) {
+    if (size > limit) {
+        fail(ErrorCode::bad_input, "{} is larger than the limit of {}", name, byte_size(limit));
+    }
+}
+
+std::string read_file(const std::filesystem::path& path, std::size_t limit) {
+    const std::unique_ptr<std::FILE, CloseFile> file{std::fopen(path.c_str(), "rbe")};
+    if (!file) {
+        fail_to_read(path, errno);
+    }
+
+    std::string content;
+    std::error_code not_a_regular_file;
+    const std::size_t size = std::filesystem::file_size(path, not_a_regular_file);
+    if (!not_a_regular_file) {
+        check_size_limit(path.native(), size, limit);
+        content.reserve(size);
+    }
+
+    std::vector<char> chunk(std::size_t{1} << 16U);
+    while (std::feof(file.get()) == 0) {
+        const std::size_t got = std::fread(chunk.data(), 1, chunk.size(), file.get());
+        if (std::ferror(file.get()) != 0) {
+            fail_to_read(path, errno);
+        }
+        check_size_limit(path.native(), content.size() + got, limit);
+        content.append(chunk.data(), got);
+    }
+    return content;
+}
+
+}  // namespace gantry::detail

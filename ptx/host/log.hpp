@@ -1,0 +1,23 @@
+#pragma once
+
+#include <fmt/core.h>
+
+namespace gantry::detail {
+
+enum class LogLevel : unsigned char { debug, warning };
+
+/// Writes to the spdlog logger named "gantry" if the host has registered one. Otherwise it
+/// writes to standard error, from the level that GANTRY_LOG names, and by default not at all.
+void write_log(LogLevel level, fmt::string_view message, fmt::format_args parts) noexcept;
+
+template <class... Parts>
+void log_debug(fmt::format_string<const Parts&...> message, const Parts&... parts) noexcept {
+    write_log(LogLevel::debug, message, fmt::make_format_args(parts...));
+}
+
+template <class... Parts>
+void log_warning(fmt::format_string<const Parts&...> message, const Parts&... parts) noexcept {
+    write_log(LogLevel::warning, message, fmt::make_format_args(parts...));
+}
+
+}  // namespace gantry::detail

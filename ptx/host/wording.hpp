@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace gantry::detail {
+
+/// "1 byte", "36 bytes".
+std::string counted(std::size_t count, std::string_view noun);
+
+/// "512 bytes", "1.5 GiB (1610612736 bytes)".
+std::string byte_size(std::size_t bytes);
+
+std::string joined(std::span<const std::string> items, std::string_view separator);
+
+/// Joins the first few, and says how many more there are.
+std::string first_few(std::span<const std::string> items, std::string_view separator);
+
+/// Escapes control characters, so that text from a file cannot drive a terminal.
+std::string printable(std::string_view text);
+
+}  // namespace gantry::detail

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+#include <string_view>
+#include <type_traits>
+
+namespace gantry::detail {
+
+/// A part of an untrusted file. Every read is bounds-checked, and an error gives the file's name
+/// and the position in it.
+class ByteRange {
+public:
+    ByteRange(std::string_view bytes, std::string_view file_name) noexcept
+        : bytes_{bytes}, file_name_{file_name} {}
+
+    [[nodiscard]] std::size_t size() const noexcept { return bytes_.size(); }
+    [[nodiscard]] std::string_view file_name() const noexcept { return file_name_; }
+
+    /// `what` names the part, in case it does not fit.
+    [[nodiscard]] ByteRange part(std::size_t offset, std::size_t size, std::string_view what) const;
+
+    template <class T>
+        requires std::is_trivially_copyable_v<T>
+    [[nodiscard]] T read(std::size_t offset, std::string_view what) const {
+        T value{};
+        std::memcpy(&value, part(offset, sizeof(T), what).bytes_.data(), sizeof(T));
+        return value;
+    }
+
+    /// The text from `offset` up to the next NUL.
+    [[nodiscard]] std::string_view text_at(std::size_t offset, std::string_view what) const;
+
+    [[noreturn]] void damaged(std::size_t offset, std::string_view problem) const;
+
+private:
+    std::string_view bytes_;
+    std::string_view file_name_;
+    std::size_t start_{0};
+};
+
+}  // namespace gantry::detail

@@ -1,0 +1,22 @@
+# Warnings and sanitizers for one of Gantry's own targets. Nothing here reaches a host's targets.
+function(gantry_build_options target)
+    target_compile_features(${target} PRIVATE cxx_std_20)
+    set(flags -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow)
+    if(GANTRY_WERROR)
+        list(APPEND flags -Werror)
+    endif()
+    if(GANTRY_SANITIZE)
+        set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+        list(APPEND flags ${sanitizers} -D_GLIBCXX_ASSERTIONS)
+        target_link_options(${target} PRIVATE ${sanitizers})
+    endif()
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
+endfunction()
+
+# The same, for a target that also includes headers from outside include/.
+function(gantry_internal target)
+    gantry_build_options(${target})
+    target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}")
+    target_include_directories(${target} SYSTEM PRIVATE "${GANTRY_CUDA_INCLUDE_DIR}")
+    target_link_libraries(${target} PRIVATE fmt::fmt)
+endfunction()
