@@ -1,0 +1,27 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+# What the command and the benchmark share.
+add_library(gantry-tool-parts STATIC cli/exit_status.cpp workloads/workloads.cpp)
+gantry_internal(gantry-tool-parts)
+target_link_libraries(gantry-tool-parts PUBLIC gantry CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+add_executable(gantry-cli
+    cli/byte_map.cpp
+    cli/demo.cpp
+    cli/doctor.cpp
+    cli/input.cpp
+    cli/inspect.cpp
+    cli/main.cpp)
+gantry_internal(gantry-cli)
+set_target_properties(gantry-cli PROPERTIES OUTPUT_NAME gantry)
+target_compile_definitions(gantry-cli PRIVATE GANTRY_VERSION="${PROJECT_VERSION}")
+target_link_libraries(gantry-cli PRIVATE gantry-tool-parts)
+
+add_executable(example-vadd examples/vadd.cpp)
+gantry_build_options(example-vadd)
+target_link_libraries(example-vadd PRIVATE gantry::gantry)
+
+if(GANTRY_BUILD_BENCH)
+    add_subdirectory(bench)
+endif()

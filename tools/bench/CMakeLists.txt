@@ -1,0 +1,36 @@
+if(GANTRY_NVCC)
+    set(CMAKE_CUDA_COMPILER "${GANTRY_NVCC}" CACHE FILEPATH "nvcc")
+    cmake_path(GET GANTRY_CUDA_INCLUDE_DIR PARENT_PATH toolkit)
+    find_library(GANTRY_CUBLAS cublas HINTS "${toolkit}" PATH_SUFFIXES lib64 lib)
+endif()
+if(NOT GANTRY_NVCC OR NOT GANTRY_CUBLAS OR gantry_cuda_version LESS 13000)
+    message(STATUS "gantry-bench is not built: its baselines need nvcc and cuBLAS of CUDA 13")
+    return()
+endif()
+
+# CUB picks its algorithm by the architecture that it was compiled for, so a fair baseline is
+# built for the GPU that runs it.
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+        OUTPUT_VARIABLE capability ERROR_QUIET)
+    if(capability MATCHES "^([0-9]+)\\.([0-9])")
+        set(CMAKE_CUDA_ARCHITECTURES "${CMAKE_MATCH_1}${CMAKE_MATCH_2}")
+    else()
+        set(CMAKE_CUDA_ARCHITECTURES 90)
+    endif()
+endif()
+enable_language(CUDA)
+
+add_executable(gantry-bench
+    baselines.cpp
+    compare.cpp
+    cub_calls.cu
+    kernel_rows.cpp
+    launch_row.cpp
+    main.cpp)
+gantry_internal(gantry-bench)
+set_target_properties(gantry-bench PROPERTIES CUDA_STANDARD 20)
+if(GANTRY_WERROR)
+    target_compile_options(gantry-bench PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
+endif()
+target_link_libraries(gantry-bench PRIVATE gantry-tool-parts "${GANTRY_CUBLAS}" Threads::Threads)

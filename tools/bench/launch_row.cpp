@@ -1,0 +1,71 @@
+#include "launcher/context.hpp"
+#include "launcher/kernels/bundled.hpp"
+#include "tools/bench/rows.hpp"
+#include "tools/workloads/workloads.hpp"
+
+#include <array>
+#include <chrono>
+#include <future>
+
+namespace gantry::bench {
+namespace {
+
+constexpr unsigned threads = 256;
+
+/// The host's time for a launch, over a batch that is waited for.
+template <class Launch>
+double seconds_per_launch(const Stream& stream, const Launch& launch) {
+    constexpr int batch = 500;
+    const auto start = std::chrono::steady_clock::now();
+    for (int i = 0; i < batch; ++i) {
+        launch();
+    }
+    stream.synchronize();
+    return std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count() / batch;
+}
+
+Times race_launches(const Device& gpu) {
+    const Stream stream{gpu};
+    int count = 4 * threads;
+    workloads::Vadd vadd{gpu, static_cast<std::size_t>(count)};
+    const Kernel kernel = gpu.load(source_of(detail::vadd_file)).kernel("vadd");
+
+    const auto checked = [&] {
+        return seconds_per_launch(stream, [&] {
+            kernel.launch(LaunchConfig{1, threads}.on(stream), vadd.A, workloads::Vadd::a, vadd.B,
+                          vadd.C, count);
+        });
+    };
+
+    const detail::Context context{0};
+    const detail::Call<PFN_cuLaunchKernel_v4000> launch{detail::driver().entries, "cuLaunchKernel"};
+    const auto raw = [&, function = kernel.native(), queue = stream.native()] {
+        float* A = vadd.A.data();
+        float a = workloads::Vadd::a;
+        float* B = vadd.B.data();
+        float* C = vadd.C.data();
+        std::array<void*, 5> params{static_cast<void*>(&A), &a, static_cast<void*>(&B),
+                                    static_cast<void*>(&C), &count};
+        const detail::ContextScope scope{context};
+        return seconds_per_launch(stream, [&] {
+            launch(function, 1, 1, 1, threads, 1, 1, 0, queue, params.data(), nullptr);
+        });
+    };
+
+    for (const Sample& side : {Sample{checked}, Sample{raw}}) {
+        vadd.spoil();
+        side();
+        vadd.check();
+    }
+    return compare(400, checked, raw);
+}
+
+}  // namespace
+
+Measurement launch_checked(const Device& gpu) {
+    // A new thread has no current context, as in a program that uses Gantry alone. That is the
+    // slower case: Gantry sets and restores the context at each launch, the baseline once a batch.
+    return {std::async(std::launch::async, race_launches, gpu).get(), 0};
+}
+
+}  // namespace gantry::bench

@@ -1,0 +1,96 @@
+#include "tools/bench/rows.hpp"
+#include "tools/cli/json_output.hpp"
+#include "tools/cli/parse.hpp"
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <vector>
+
+namespace gantry::bench {
+namespace {
+
+struct Row {
+    const char* name;
+    const char* baseline_name;
+    double target;
+    Measurement (*measure)(const Device&);
+};
+
+constexpr std::array rows{
+    Row{"launch/checked", "cuLaunchKernel", 0.97, launch_checked},
+    Row{"vadd/large", "cub::DeviceTransform", 0.99, vadd_large},
+    Row{"reduce/large", "cub::DeviceReduce::Sum", 0.99, reduce_large},
+    Row{"reduce/small", "cub::DeviceReduce::Sum", 1.5, reduce_small},
+    Row{"hash/large", "device copy", 0.9, hash_large},
+    Row{"residual/9216", "cublasSgemv", 1.0, residual_9216},
+};
+
+struct Result {
+    const char* unit;
+    double gantry;
+    double baseline;
+    double ratio;  ///< above 1, Gantry is faster
+};
+
+Result result_of(const Measurement& measurement) {
+    const auto [ours, theirs] = measurement.seconds;
+    if (measurement.bytes == 0) {
+        return {"us", ours * 1e6, theirs * 1e6, theirs / ours};
+    }
+    const double gigabytes = static_cast<double>(measurement.bytes) / 1e9;
+    return {"GB/s", gigabytes / ours, gigabytes / theirs, theirs / ours};
+}
+
+void report(const std::vector<std::string>& chosen, bool json) {
+    const Device gpu;
+    if (!json) {
+        fmt::print("{}\n{:15} {:>9} {:>9} {:5} {:>6} {:>6}  against\n", gpu.name(), "row", "gantry",
+                   "baseline", "unit", "ratio", "target");
+    }
+    cli::Json results = cli::Json::array();
+    for (const Row& row : rows) {
+        if (!chosen.empty() && std::ranges::count(chosen, row.name) == 0) {
+            continue;
+        }
+        const auto [unit, gantry, baseline, ratio] = result_of(row.measure(gpu));
+        results.push_back({{"name", row.name},
+                           {"unit", unit},
+                           {"gantry", gantry},
+                           {"baseline", baseline},
+                           {"baseline_name", row.baseline_name},
+                           {"ratio", ratio},
+                           {"target", row.target}});
+        if (!json) {
+            fmt::print("{:15} {:9.2f} {:9.2f} {:5} {:6.3f} {:6.2f}  {}{}\n", row.name, gantry,
+                       baseline, unit, ratio, row.target, row.baseline_name,
+                       ratio < row.target ? "  (MISSED)" : "");
+        }
+    }
+    if (json) {
+        cli::print_json({{"device", gpu.name()}, {"rows", results}});
+    }
+}
+
+cli::ExitStatus run(int argc, const char* const* argv) {
+    std::vector<std::string> names(rows.size());
+    std::ranges::transform(rows, names.begin(), &Row::name);
+
+    CLI::App app{"Measures Gantry against baselines in the same run.", "gantry-bench"};
+    std::vector<std::string> chosen;
+    bool json = false;
+    app.add_option("rows", chosen, "By default all of them")->check(CLI::IsMember(names));
+    app.add_flag("--json", json, "Print JSON");
+    if (const auto status = cli::parse(app, argc, argv)) {
+        return *status;
+    }
+    report(chosen, json);
+    return cli::ExitStatus::done;
+}
+
+}  // namespace
+}  // namespace gantry::bench
+
+int main(int argc, char** argv) {
+    return gantry::cli::run_program("gantry-bench", [&] { return gantry::bench::run(argc, argv); });
+}

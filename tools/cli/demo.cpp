@@ -1,0 +1,145 @@
+#include "tools/cli/demo.hpp"
+
+#include "launcher/kernels/bundled.hpp"
+#include "ptx/compile/nvrtc.hpp"
+#include "tools/cli/byte_map.hpp"
+#include "tools/workloads/timing.hpp"
+#include "tools/workloads/workloads.hpp"
+
+#include <gantry/gantry.hpp>
+
+#include <fmt/core.h>
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace gantry::cli {
+namespace {
+
+/// A made-up device address, for blocks that are shown and never launched.
+template <class T>
+T* address(std::uintptr_t value) {
+    return reinterpret_cast<T*>(value);  // NOLINT(performance-no-int-to-ptr)
+}
+
+void print_indented(std::string_view text) {
+    fmt::print("   ");
+    for (const char c : text) {
+        fmt::print("{}{}", c, c == '\n' ? "   " : "");
+    }
+    fmt::print("\n");
+}
+
+Image compile_bundled(const detail::BundledFile& file, const std::string& arch) {
+    const auto start = std::chrono::steady_clock::now();
+    Image image = compile(source_of(file), {.arch = arch});
+    const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - start;
+    fmt::print("   {:13} for {} in {:4.0f} ms\n", file.name, image.arch(), took.count());
+    return image;
+}
+
+template <class... Args>
+std::vector<std::byte> pack(const Signature& kernel, const Args&... args) {
+    ParamPacker packer{kernel};
+    (packer.push(args), ...);
+    const auto block = packer.bytes();
+    fmt::print("   {:13} {} arguments fit its {} bytes\n", kernel.name(), sizeof...(args),
+               block.size());
+    return {block.begin(), block.end()};
+}
+
+/// What is left of a block when it is packed by adding up sizes.
+std::vector<std::byte> without_padding(const Signature& kernel, std::span<const std::byte> block) {
+    std::vector<std::byte> squeezed;
+    for (const Param& param : kernel.params()) {
+        const auto bytes = block.subspan(param.offset(), param.size());
+        squeezed.insert(squeezed.end(), bytes.begin(), bytes.end());
+    }
+    return squeezed;
+}
+
+void show_refusal(const Signature& kernel, std::span<const std::byte> block) {
+    fmt::print(
+        "\n4. Adding up sizes gives {} bytes. The driver would launch that; Gantry refuses:\n",
+        block.size());
+    try {
+        kernel.check_block(block);
+    } catch (const Error& error) {
+        print_indented(error.what());
+        return;
+    }
+    throw workloads::WrongResult{"the block without padding was accepted"};
+}
+
+void compile_and_pack(const std::string& arch) {
+    fmt::print("1. Compile with NVRTC {}\n", detail::nvrtc_info().version);
+    const Signature vadd = compile_bundled(detail::vadd_file, arch).kernel("vadd");
+    const Image reduction = compile_bundled(detail::reduction_file, arch);
+    const Image hasher = compile_bundled(detail::hasher_file, arch);
+
+    fmt::print("\n2. Check and pack arguments at the offsets that the compiler chose\n");
+    auto* const A = address<float>(0x1000);
+    auto* const B = address<float>(0x2000);
+    auto* const C = address<float>(0x3000);
+    constexpr std::uint64_t n = 5;
+    const auto block = pack(vadd, A, 2.0F, B, C, 5);
+    pack(reduction.kernel("sum_f32"), A, n, n, B, address<unsigned>(0x4000), C);
+    pack(reduction.kernel("residual_f32"), A, n, B, C, C, n, n);
+    pack(hasher.kernel("hash_keys"), address<char>(0x1000), n, address<unsigned>(0x2000),
+         address<unsigned>(0x3000));
+
+    fmt::print(
+        "\n3. The block of vadd(const float* A, float a, const float* B, float* C, int N)\n");
+    constexpr std::array<std::string_view, 5> names{"A", "a", "B", "C", "N"};
+    fmt::print("{}", byte_map(vadd, block, names));
+    show_refusal(vadd, without_padding(vadd, block));
+}
+
+template <class Workload>
+void launch_and_verify(std::string_view name, std::string_view size, Workload workload) {
+    const Stream stream = workload.gpu.default_stream();
+    workload.spoil();
+    workload.run(stream);
+    workload.check();
+
+    const workloads::DeviceTimer timer{workload.gpu, stream};
+    const auto run = [&] { workload.run(stream); };
+    static_cast<void>(timer.seconds(20, run));
+    const double speed = static_cast<double>(workload.bytes()) / timer.seconds(20, run) / 1e9;
+    fmt::print("   {:10} {:20} matches the CPU  {:6.0f} GB/s\n", name, size, speed);
+}
+
+}  // namespace
+
+ExitStatus demo() {
+    std::optional<Device> gpu;
+    std::string why_no_gpu;
+    try {
+        gpu.emplace();
+    } catch (const Error& error) {
+        if (error.code() != ErrorCode::library_missing && error.code() != ErrorCode::no_device) {
+            throw;
+        }
+        why_no_gpu = error.what();
+    }
+
+    compile_and_pack(gpu ? gpu->arch() : "");
+
+    if (!gpu) {
+        fmt::print("\n5. There is no GPU here, so nothing was launched:\n");
+        print_indented(why_no_gpu);
+        return ExitStatus::done;
+    }
+    fmt::print("\n5. Launch on {}\n", gpu->name());
+    constexpr std::size_t count = std::size_t{1} << 26U;
+    launch_and_verify("vadd", "2^26 floats", workloads::Vadd{*gpu, count});
+    launch_and_verify("sum", "2^26 floats", workloads::Sum{*gpu, count});
+    launch_and_verify("residual", "8192 x 8192 floats", workloads::Residual{*gpu, 8192});
+    launch_and_verify("hash_keys", "64 MiB of text", workloads::Hash{*gpu, count});
+    return ExitStatus::done;
+}
+
+}  // namespace gantry::cli

@@ -1,0 +1,129 @@
+#include "tools/cli/doctor.hpp"
+
+#include "launcher/device_info.hpp"
+#include "launcher/driver.hpp"
+#include "ptx/compile/nvrtc.hpp"
+#include "ptx/host/fail.hpp"
+#include "tools/cli/json_output.hpp"
+
+#include <gantry/gantry.hpp>
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+namespace gantry::cli {
+namespace {
+
+struct Finding {
+    std::string name;
+    bool ok;
+    std::string detail;
+};
+
+/// `probe` describes what it found, or throws an error that says what to do.
+template <class Probe>
+Finding examine(std::string name, const Probe& probe) {
+    try {
+        std::string found = probe();
+        return {std::move(name), true, std::move(found)};
+    } catch (const Error& error) {
+        return {std::move(name), false, error.what()};
+    }
+}
+
+Source probe_source() {
+    return Source::text(R"(extern "C" __global__ void probe(int* out, int in) { *out = in; })");
+}
+
+std::string probe_nvrtc() {
+    const detail::NvrtcInfo& nvrtc = detail::nvrtc_info();
+    static_cast<void>(compile(probe_source()));
+    return fmt::format("{}, for sm_{} to sm_{}, at {}", nvrtc.version, nvrtc.architectures.front(),
+                       nvrtc.architectures.back(), nvrtc.file.string());
+}
+
+std::string probe_headers() {
+    const detail::NvrtcInfo& nvrtc = detail::nvrtc_info();
+    if (nvrtc.include_dirs.empty()) {
+        detail::fail(ErrorCode::library_missing,
+                     "there is no include/cuda_fp16.h in the toolkit of {}\nfor kernels that "
+                     "include CUDA's headers, install the whole toolkit or pass -I",
+                     nvrtc.file.string());
+    }
+    return nvrtc.include_dirs.front().string();
+}
+
+std::string probe_driver() {
+    const detail::EntryPoints& entries = detail::driver().entries;
+    return fmt::format("for CUDA {}, at {}", entries.version(), entries.file().string());
+}
+
+std::string probe_device(int ordinal, bool can_compile) {
+    const detail::DeviceInfo info = detail::device_info(ordinal);
+    const Device gpu{ordinal};
+    if (can_compile) {
+        constexpr int sent = 42;
+        const auto out = gpu.upload(std::array{0});
+        gpu.load(probe_source()).kernel("probe").launch({1, 1}, out, sent);
+        if (const int got = gpu.download(out).front(); got != sent) {
+            detail::fail(ErrorCode::driver_failed, "{} ran a kernel that gave {} for {}", info.name,
+                         got, sent);
+        }
+    }
+    return fmt::format("{}, {}, {} MiB{}", info.name, gpu.arch(), info.memory_bytes >> 20U,
+                       can_compile ? ", ran a kernel" : "");
+}
+
+void examine_devices(std::vector<Finding>& findings, bool can_compile) {
+    int count = 0;
+    findings.push_back(examine("devices", [&] {
+        count = detail::device_count();
+        return std::to_string(count);
+    }));
+    for (int ordinal = 0; ordinal < count; ++ordinal) {
+        findings.push_back(examine(fmt::format("device {}", ordinal),
+                                   [&] { return probe_device(ordinal, can_compile); }));
+    }
+}
+
+void print_finding(const Finding& finding) {
+    constexpr std::size_t indent = 19;
+    fmt::print("{:10}{:9}", finding.name, finding.ok ? "ok" : "PROBLEM");
+    for (const char c : finding.detail) {
+        fmt::print("{}{:{}}", c, "", c == '\n' ? indent : 0);
+    }
+    fmt::print("\n");
+}
+
+}  // namespace
+
+ExitStatus doctor(bool json) {
+    std::vector findings{examine("NVRTC", probe_nvrtc)};
+    const bool can_compile = findings.back().ok;
+    if (can_compile) {
+        findings.push_back(examine("headers", probe_headers));
+    }
+    findings.push_back(examine("driver", probe_driver));
+    if (findings.back().ok) {
+        examine_devices(findings, can_compile);
+    } else {
+        findings.push_back({"devices", false, "none, without a driver"});
+    }
+
+    if (json) {
+        Json checks = Json::array();
+        for (const auto& [name, ok, detail] : findings) {
+            checks.push_back({{"name", name}, {"ok", ok}, {"detail", detail}});
+        }
+        print_json({{"checks", checks}});
+    } else {
+        std::ranges::for_each(findings, print_finding);
+        if (can_compile && Device::count() == 0) {
+            fmt::print("\nGantry can compile, inspect and pack here, but not launch.\n");
+        }
+    }
+    return can_compile ? ExitStatus::done : ExitStatus::gpu_or_library_absent;
+}
+
+}  // namespace gantry::cli

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+namespace gantry::cli {
+
+using Json = nlohmann::ordered_json;
+
+/// Names come from users' files and need not be UTF-8, which JSON must be.
+inline void print_json(const Json& json) {
+    fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
+}
+
+}  // namespace gantry::cli

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "tools/cli/exit_status.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <optional>
+
+namespace gantry::cli {
+
+/// Parses the command line. If that is all there is to do, as after `--help` or wrong usage, it
+/// prints the message and gives the exit status.
+inline std::optional<ExitStatus> parse(CLI::App& app, int argc, const char* const* argv) {
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? ExitStatus::done : ExitStatus::bad_usage_or_input;
+    }
+    return std::nullopt;
+}
+
+}  // namespace gantry::cli

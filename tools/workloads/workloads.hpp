@@ -1,0 +1,73 @@
+#pragma once
+
+#include <gantry/device.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <stdexcept>
+#include <vector>
+
+/// The bundled kernels on random inputs, with CPU references, for the demo and the benchmark.
+///
+/// Each has `run`, which queues the kernel; `check`, which throws `WrongResult` unless the output
+/// is right; `spoil`, which makes the output wrong; and `bytes`, the least that a run must move.
+namespace gantry::workloads {
+
+class WrongResult : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+struct Vadd {
+    Vadd(const Device& device, std::size_t count);
+    void run(const Stream& stream);
+    void check() const;
+    void spoil();
+    [[nodiscard]] std::size_t bytes() const { return 3 * sizeof(float) * C.size(); }
+
+    static constexpr float a = 1.7F;
+    Device gpu;
+    Buffer<float> A, B, C;
+    std::vector<float> expected;
+};
+
+struct Sum {
+    Sum(const Device& device, std::size_t count);
+    void run(const Stream& stream);
+    void check() const;
+    void spoil();
+    [[nodiscard]] std::size_t bytes() const { return sizeof(float) * values.size(); }
+
+    Device gpu;
+    Buffer<float> values, total;
+    double expected{0};
+    double tolerance{0};
+};
+
+struct Residual {
+    /// A square matrix.
+    Residual(const Device& device, std::size_t order);
+    void run(const Stream& stream);
+    void check() const;
+    void spoil();
+    [[nodiscard]] std::size_t bytes() const { return sizeof(float) * (A.size() + (3 * r.size())); }
+
+    Device gpu;
+    Buffer<float> A, x, b, r;
+    std::vector<double> expected, tolerance;
+};
+
+struct Hash {
+    Hash(const Device& device, std::size_t text_bytes);
+    void run(const Stream& stream);
+    void check() const;
+    void spoil();
+    [[nodiscard]] std::size_t bytes() const { return text.size() + (8 * keys.size()); }
+
+    Device gpu;
+    std::vector<unsigned char> host_text;
+    Buffer<unsigned char> text;
+    Buffer<std::uint32_t> keys, values;
+};
+
+}  // namespace gantry::workloads
