@@ -1,0 +1,107 @@
+find_package(doctest REQUIRED)
+find_package(nlohmann_json REQUIRED)
+include("${doctest_DIR}/doctest.cmake")
+
+add_library(recording-driver SHARED launcher/recorded/recording.cpp)
+gantry_internal(recording-driver)
+
+add_library(test-support OBJECT
+    support/checks.cpp
+    support/files.cpp
+    support/gpu.cpp
+    support/layouts.cpp
+    support/main.cpp
+    support/process.cpp)
+gantry_internal(test-support)
+target_link_libraries(test-support PUBLIC gantry doctest::doctest Threads::Threads)
+target_compile_definitions(test-support PUBLIC
+    DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+    GANTRY_CLI="$<TARGET_FILE:gantry-cli>"
+    GANTRY_CUDA_VERSION=${gantry_cuda_version}
+    GANTRY_EXAMPLE="$<TARGET_FILE:example-vadd>"
+    GANTRY_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+    RECORDING_DRIVER="$<TARGET_FILE:recording-driver>")
+
+function(gantry_test_program name)
+    add_executable(${name} ${ARGN})
+    gantry_internal(${name})
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+    # The library under test is optimised. Optimising the tests too would triple their build time.
+    target_compile_options(${name} PRIVATE -O0)
+    target_link_libraries(${name} PRIVATE test-support)
+    add_dependencies(${name} example-vadd gantry-cli recording-driver)
+endfunction()
+
+# The real NVRTC and real images, with no GPU.
+gantry_test_program(ptx-tests
+    ptx/compile_test.cpp
+    ptx/image_test.cpp
+    ptx/kernel_name_test.cpp
+    ptx/layout_test.cpp
+    ptx/param_packer_test.cpp
+    ptx/source_test.cpp)
+target_link_libraries(ptx-tests PRIVATE spdlog::spdlog)
+doctest_discover_tests(ptx-tests TEST_PREFIX "ptx: " ADD_LABELS 0 PROPERTIES LABELS ptx)
+
+gantry_test_program(tools-tests tools/cli_test.cpp tools/inspect_test.cpp)
+target_link_libraries(tools-tests PRIVATE nlohmann_json::nlohmann_json)
+doctest_discover_tests(tools-tests TEST_PREFIX "tools: " ADD_LABELS 0 PROPERTIES LABELS tools)
+
+# The recording driver.
+gantry_test_program(recorded-tests
+    launcher/recorded/bundled_test.cpp
+    launcher/recorded/device_test.cpp
+    launcher/recorded/launch_test.cpp
+    launcher/recorded/memory_test.cpp
+    launcher/recorded/module_test.cpp
+    launcher/recorded/shape_test.cpp)
+gantry_test_program(allocation-tests launcher/recorded/allocation_test.cpp)
+foreach(program IN ITEMS recorded-tests allocation-tests)
+    target_link_libraries(${program} PRIVATE recording-driver)
+    doctest_discover_tests(${program} TEST_PREFIX "recorded: " ADD_LABELS 0
+        PROPERTIES LABELS recorded)
+endforeach()
+
+# A real GPU.
+gantry_test_program(gpu-tests
+    launcher/gpu/hasher_test.cpp
+    launcher/gpu/launch_test.cpp
+    launcher/gpu/reduction_test.cpp
+    launcher/gpu/vadd_test.cpp
+    tools/programs_gpu_test.cpp)
+doctest_discover_tests(gpu-tests TEST_PREFIX "gpu: " ADD_LABELS 0
+    PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
+
+# These take up to 21 GiB each, so they run one at a time.
+gantry_test_program(gpu-huge-tests launcher/gpu/huge_test.cpp)
+doctest_discover_tests(gpu-huge-tests TEST_PREFIX "gpu: " ADD_LABELS 0
+    PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu-memory)
+
+find_program(GANTRY_COMPUTE_SANITIZER compute-sanitizer HINTS "${GANTRY_CUDA_INCLUDE_DIR}/../bin")
+if(GANTRY_COMPUTE_SANITIZER AND NOT GANTRY_SANITIZE)
+    foreach(tool IN ITEMS memcheck racecheck synccheck)
+        set(name "gpu: compute-sanitizer ${tool} finds nothing in the bundled kernels")
+        add_test(NAME "${name}" COMMAND "${GANTRY_COMPUTE_SANITIZER}" --tool ${tool}
+            --error-exitcode 1 $<TARGET_FILE:gpu-tests> --test-suite=bundled)
+        set_tests_properties("${name}" PROPERTIES
+            LABELS gpu SKIP_REGULAR_EXPRESSION "skipped for want of a GPU")
+    endforeach()
+else()
+    message(STATUS "The bundled kernels are not tested under compute-sanitizer")
+endif()
+
+# Misuse that the compiler must stop, with the message that it must give.
+add_library(misuse OBJECT must_not_compile/misuse.cpp)
+gantry_build_options(misuse)
+target_link_libraries(misuse PRIVATE gantry)
+
+function(gantry_must_not_compile macro message)
+    add_test(NAME "must not compile: ${macro}"
+        COMMAND "${CMAKE_CXX_COMPILER}" -std=c++20 -fsyntax-only -D${macro}
+            "-I${PROJECT_SOURCE_DIR}/include" "${CMAKE_CURRENT_SOURCE_DIR}/must_not_compile/misuse.cpp")
+    set_tests_properties("must not compile: ${macro}" PROPERTIES
+        LABELS headers PASS_REGULAR_EXPRESSION "error: [^\n]*${message}")
+endfunction()
+gantry_must_not_compile(VECTOR_AS_ARGUMENT "a kernel argument must be trivially copyable")
+gantry_must_not_compile(ARRAY_AS_ARGUMENT "an array is not a kernel argument")
+gantry_must_not_compile(CONST_BUFFER_AS_OUTPUT "(discards qualifiers|no matching function)")

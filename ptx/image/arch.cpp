@@ -14,8 +14,9 @@ std::optional<Arch> parse_arch(std::string_view text) {
     text.remove_prefix(text.find('_') + 1);
     const auto [rest, error] = std::from_chars(text.begin(), text.end(), arch.number);
     arch.suffix.assign(rest, text.end());
-    if (error != std::errc{} ||
-        !(arch.suffix.empty() || arch.suffix == "a" || arch.suffix == "f")) {
+    const bool suffix_exists = arch.suffix.empty() || (arch.suffix == "a" && arch.number >= 90) ||
+                               (arch.suffix == "f" && arch.number >= 100);
+    if (error != std::errc{} || !suffix_exists) {
         return std::nullopt;
     }
     return arch;

@@ -68,11 +68,15 @@ std::vector<Signature> read_kernels(const ByteRange& file, const Elf& elf) {
     return kernels;
 }
 
+/// String literals, and the tables of the maths library.
+bool is_compilers_own(std::string_view name) {
+    return name.starts_with('$') || name.starts_with("__unnamed_") || name.starts_with("__cudart_");
+}
+
 std::optional<MemorySpace> space_of(const Elf& elf, const ElfSymbol& symbol) {
     // A relocatable cubin gives its variables a symbol type of their own, STT_LOPROC.
     const unsigned type = ELF64_ST_TYPE(symbol.entry.st_info);
-    // The compiler names its string literals and tables with a dollar sign.
-    if ((type != STT_OBJECT && type != STT_LOPROC) || symbol.name.starts_with('$') ||
+    if ((type != STT_OBJECT && type != STT_LOPROC) || is_compilers_own(symbol.name) ||
         symbol.entry.st_shndx >= elf.sections.size()) {
         return std::nullopt;
     }

@@ -1,0 +1,73 @@
+// A program of its own, since it replaces the global allocator.
+
+#include "tests/launcher/recorded/fixture.hpp"
+
+#include <cstdlib>
+#include <new>
+
+namespace {
+
+thread_local std::size_t allocations = 0;  // NOLINT(*-avoid-non-const-global-variables)
+
+}  // namespace
+
+// NOLINTBEGIN(*-no-malloc)
+[[gnu::noinline]] void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
+    ++allocations;
+    return std::malloc(size);
+}
+
+[[gnu::noinline]] void* operator new(std::size_t size) {
+    if (void* memory = operator new(size, std::nothrow)) {
+        return memory;
+    }
+    throw std::bad_alloc{};
+}
+
+[[gnu::noinline]] void operator delete(void* memory) noexcept {
+    std::free(memory);
+}
+
+[[gnu::noinline]] void operator delete(void* memory, std::size_t /*size*/) noexcept {
+    std::free(memory);
+}
+// NOLINTEND(*-no-malloc)
+
+namespace gantry::test {
+namespace {
+
+template <class Work>
+std::size_t allocations_in(const Work& work) {
+    const std::size_t before = allocations;
+    work();
+    return allocations - before;
+}
+
+TEST_CASE_FIXTURE(Recorded, "a launch makes no heap allocation") {
+    const Device gpu;
+    const Stream stream{gpu};
+    auto data = gpu.allocate<float>(1000);
+    auto total = gpu.allocate<float>(1);
+    const Module module = gpu.load(two_kernels());
+    const Kernel vadd = module.kernel("vadd");
+    const Kernel big =
+        gpu.load(Source::text("struct B { char b[32764]; }; __global__ void big(B) {}"))
+            .kernel("big");
+    kernels::vadd(stream, data, 2, data, data);
+    kernels::sum(stream, data, total);
+
+    CHECK(allocations_in([&] { static_cast<void>(module.kernel("idle")); }) > 0);
+    recording().count_only = true;
+    recording().launch_count = 0;
+    CHECK(allocations_in([&] {
+              vadd.launch({4, 256}, data, 2.0F, data.view(1, 2), data.data(), 1000);
+              vadd.launch(cover(10, 100).on(stream), data, 2.0F, data, data, 1000);
+              big.launch({1, 1}, std::array<char, 32'764>{});
+              kernels::vadd(stream, data, 2, data, data);
+              kernels::sum(stream, data, total);
+          }) == 0);
+    CHECK(recording().launch_count == 5);
+}
+
+}  // namespace
+}  // namespace gantry::test

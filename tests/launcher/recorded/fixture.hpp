@@ -1,0 +1,42 @@
+#pragma once
+
+#include "tests/launcher/recorded/recording.hpp"
+#include "tests/support/checks.hpp"
+
+#include <gantry/gantry.hpp>
+
+#include <cstdlib>
+
+namespace gantry::test {
+
+/// Starts a test with a fresh recording, and checks that it leaves nothing behind in the driver.
+class Recorded {
+public:
+    Recorded() {
+        setenv("GANTRY_LIBCUDA", RECORDING_DRIVER, 1);  // NOLINT(concurrency-mt-unsafe)
+        recording() = {};
+    }
+    Recorded(const Recorded&) = delete;
+    Recorded(Recorded&&) = delete;
+    Recorded& operator=(const Recorded&) = delete;
+    Recorded& operator=(Recorded&&) = delete;
+    ~Recorded() {
+        CHECK(recording().live_handles == 0);
+        CHECK(recording().allocated_bytes == 0);
+        CHECK(context_stack().empty());
+    }
+};
+
+inline Source two_kernels() {
+    return Source::text(R"(
+        extern "C" __global__ void vadd(const float* A, float a, const float* B, float* C, int N) {}
+        extern "C" __global__ void idle() {})",
+                        "two.cu");
+}
+
+inline const RecordedLaunch& last_launch() {
+    REQUIRE_FALSE(recording().launches.empty());
+    return recording().launches.back();
+}
+
+}  // namespace gantry::test

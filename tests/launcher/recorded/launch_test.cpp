@@ -1,0 +1,112 @@
+#include "tests/launcher/recorded/fixture.hpp"
+#include "tests/support/files.hpp"
+#include "tests/support/layouts.hpp"
+
+#include <thread>
+#include <vector>
+
+namespace gantry::test {
+namespace {
+
+TEST_CASE_FIXTURE(Recorded, "a launch hands the driver exactly vadd's 36 bytes") {
+    const Kernel vadd = Device{}.load(two_kernels()).kernel("vadd");
+    vadd.launch({1, 32}, address(0x1000), 2.0F, address(0x2000), address(0x3000), 5);
+    CHECK(last_launch().kernel == "vadd");
+    CHECK(hex_of(last_launch().params) == vadd_block);
+    CHECK(last_launch().stream == nullptr);
+}
+
+TEST_CASE_FIXTURE(Recorded, "padding is zero whatever the launch before left on the stack") {
+    const Module module = Device{}.load(Source::text(R"(
+        __global__ void full(long a, long b) {}
+        __global__ void gappy(char a, long b) {})"));
+    const Kernel full = module.kernel("full");
+    const Kernel gappy = module.kernel("gappy");
+    full.launch({1, 1}, -1L, -1L);
+    gappy.launch({1, 1}, '\1', 2L);
+    CHECK(hex_of(last_launch().params) == "01000000000000000200000000000000");
+}
+
+TEST_CASE_FIXTURE(Recorded, "buffers and views are passed as their device pointers") {
+    const Device gpu;
+    const auto A = gpu.allocate<float>(8);
+    auto C = gpu.allocate<float>(8);
+    gpu.load(two_kernels()).kernel("vadd").launch({1, 1}, A, 2.0F, A.view(3, 5), C, 5);
+
+    ParamPacker expected;
+    expected.push(A.data()).push(2.0F).push(A.data() + 3).push(C.data()).push(5);
+    CHECK(hex_of(last_launch().params) == hex_of(expected.bytes()));
+}
+
+TEST_CASE_FIXTURE(Recorded, "refused arguments never reach the driver") {
+    const Kernel vadd = Device{}.load(two_kernels()).kernel("vadd");
+    float* const p = address(0x1000);
+    constexpr auto refused = ErrorCode::arguments_refused;
+    check_error(refused, {"vadd", "given 4"}, [&] { vadd.launch({1, 1}, p, 2.0F, p, p); });
+    check_error(refused, {"given 6"}, [&] { vadd.launch({1, 1}, p, 2.0F, p, p, 5, 6); });
+    check_error(refused, {"argument 2"}, [&] { vadd.launch({1, 1}, p, p, p, 2.0F, 5); });
+    check_error(refused, {"argument 2"}, [&] { vadd.launch(cover(0), p, 2.0, p, p, 0); });
+    check_error(refused, {"32 bytes"},
+                [&] { vadd.launch_packed({1, 1}, std::vector<std::byte>(32)); });
+    CHECK(recording().launches.empty());
+
+    ParamPacker packer{vadd.signature()};
+    packer.push(p).push(2.0F).push(address(0x2000)).push(address(0x3000)).push(5);
+    vadd.launch_packed({1, 1}, packer.bytes());
+    CHECK(hex_of(last_launch().params) == vadd_block);
+}
+
+TEST_CASE_FIXTURE(Recorded, "a config keeps its stream alive and passes it on") {
+    const Device gpu;
+    CUstream handle = nullptr;
+    const LaunchConfig config = [&] {
+        const Stream stream{gpu};
+        handle = stream.native();
+        return cover(1).on(stream).shared_bytes(512);
+    }();
+    const int live = recording().live_handles;
+    CHECK(live == 2);
+    gpu.load(two_kernels()).kernel("idle").launch(config);
+    CHECK(handle != nullptr);
+    CHECK(last_launch().stream == handle);
+    CHECK(last_launch().shared_bytes == 512);
+    CHECK(last_launch().params.empty());
+}
+
+TEST_CASE_FIXTURE(Recorded, "a launch runs in its own context and leaves the host's current") {
+    const Device first{0};
+    const Device second{1};
+    const Kernel idle = second.load(two_kernels()).kernel("idle");
+
+    context_stack().push_back(first.native());
+    idle.launch({1, 1});
+    CHECK(context_stack() == std::vector{first.native()});
+    context_stack().clear();
+    CHECK(last_launch().context == second.native());
+
+    std::thread{[&] { idle.launch({2, 1}); }}.join();
+    CHECK(last_launch().grid[0] == 2);
+    CHECK(last_launch().context == second.native());
+}
+
+TEST_CASE_FIXTURE(Recorded, "a stream of another device is refused") {
+    const Kernel idle = Device{0}.load(two_kernels()).kernel("idle");
+    const Stream elsewhere{Device{1}};
+    check_error(ErrorCode::bad_request, {"kernel idle is on device 0", "stream is on device 1"},
+                [&] { idle.launch(cover(1).on(elsewhere)); });
+    check_error(ErrorCode::bad_request, {"event is on device 0"},
+                [&] { Event{Device{0}}.record(elsewhere); });
+}
+
+TEST_CASE_FIXTURE(Recorded, "a failed launch names the call and the kernel and the error") {
+    const Kernel idle = Device{}.load(two_kernels()).kernel("idle");
+    recording().failures["cuLaunchKernelEx"] = CUDA_ERROR_LAUNCH_FAILED;
+    check_error(ErrorCode::driver_failed,
+                {"cuLaunchKernelEx failed for kernel idle: CUDA_ERROR_INJECTED (as asked)"},
+                [&] { idle.launch({1, 1}); });
+    idle.launch({1, 1});
+    CHECK(recording().launches.size() == 1);
+}
+
+}  // namespace
+}  // namespace gantry::test

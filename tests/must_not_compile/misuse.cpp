@@ -1,0 +1,19 @@
+// Compiles as it stands, and must fail with any one of the macros below defined.
+
+#include <gantry/gantry.hpp>
+
+#include <array>
+#include <vector>
+
+void misuse(const gantry::Kernel& kernel, const gantry::Stream& stream,
+            const gantry::Buffer<float>& read_only) {
+#if defined(VECTOR_AS_ARGUMENT)
+    kernel.launch({1, 1}, std::vector<float>(4));
+#elif defined(ARRAY_AS_ARGUMENT)
+    kernel.launch({1, 1}, "text");
+#elif defined(CONST_BUFFER_AS_OUTPUT)
+    gantry::kernels::vadd(stream, read_only, 1, read_only, read_only);
+#else
+    kernel.launch(gantry::cover(1).on(stream), std::array<float, 4>{}, read_only);
+#endif
+}

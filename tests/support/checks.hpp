@@ -1,0 +1,24 @@
+#pragma once
+
+#include <gantry/error.hpp>
+
+#include <doctest/doctest.h>
+
+#include <functional>
+#include <initializer_list>
+#include <source_location>
+#include <string>
+#include <string_view>
+
+namespace gantry::test {
+
+using Phrases = std::initializer_list<std::string_view>;
+
+void check_says(const std::string& text, Phrases phrases,
+                std::source_location where = std::source_location::current());
+
+/// Checks that `work` throws an `Error` with this code and all these phrases in its message.
+void check_error(ErrorCode code, Phrases phrases, const std::function<void()>& work,
+                 std::source_location where = std::source_location::current());
+
+}  // namespace gantry::test

@@ -1,0 +1,27 @@
+#include "tests/support/gpu.hpp"
+
+#include "ptx/host/environment.hpp"
+
+#include <cstdlib>
+#include <iostream>
+
+namespace gantry::test {
+
+Device require_gpu(std::size_t gibibytes) {
+    try {
+        const Device gpu;
+        static_cast<void>(gpu.allocate<std::byte>(gibibytes << 30U));
+        return gpu;
+    } catch (const Error& error) {
+        const bool is_absent = error.code() == ErrorCode::library_missing ||
+                               error.code() == ErrorCode::no_device ||
+                               error.code() == ErrorCode::out_of_memory;
+        if (!is_absent || detail::environment("GANTRY_REQUIRE_GPU") == "1") {
+            throw;
+        }
+        std::cerr << "skipped for want of a GPU: " << error.what() << '\n';
+        std::_Exit(77);
+    }
+}
+
+}  // namespace gantry::test

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <gantry/signature.hpp>
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+namespace gantry::test {
+
+/// "0:8 8:4", or "-" with no parameters, as in tests/cases/layout/expected.tsv.
+std::string layout_of(const Signature& signature);
+
+/// Each symbol's layout.
+using Layouts = std::map<std::string, std::string>;
+
+/// The rows of expected.tsv for one architecture, by file name.
+std::map<std::string, Layouts> expected_layouts(const std::string& arch);
+
+/// The block of vadd(0x1000, 2.0f, 0x2000, 0x3000, 5).
+inline constexpr std::string_view vadd_block =
+    "0010000000000000"
+    "00000040"
+    "00000000"
+    "0020000000000000"
+    "0030000000000000"
+    "05000000";
+
+/// A made-up device pointer.
+template <class T = float>
+T* address(std::uintptr_t value) {
+    return reinterpret_cast<T*>(value);  // NOLINT(performance-no-int-to-ptr)
+}
+
+}  // namespace gantry::test

@@ -1,0 +1,57 @@
+# shellcheck shell=bash
+# Sourced by the other scripts, from the checkout's root: installs what is missing, and builds.
+
+# Whether a Debian package, or the same software from elsewhere, is installed.
+is_installed() {
+    local header
+    case "$1" in
+        g++) command -v "${CXX:-c++}" >/dev/null; return ;;
+        ninja-build) command -v ninja >/dev/null || command -v make >/dev/null; return ;;
+        doctest-dev) header=doctest/doctest.h ;;
+        libcli11-dev) header=CLI/CLI.hpp ;;
+        libfmt-dev) header=fmt/core.h ;;
+        libspdlog-dev) header=spdlog/spdlog.h ;;
+        nlohmann-json3-dev) header=nlohmann/json.hpp ;;
+        *) command -v "$1" >/dev/null; return ;;
+    esac
+    local prefixes prefix
+    IFS=: read -ra prefixes <<<"${CMAKE_PREFIX_PATH:-}"
+    for prefix in /usr /usr/local "${prefixes[@]}"; do
+        [[ -f "$prefix/include/$header" ]] && return
+    done
+    return 1
+}
+
+# Touches the network only if one of the named packages is missing.
+install_missing() {
+    local package missing=() as_root=()
+    for package in "$@"; do
+        is_installed "$package" || missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+
+    ((EUID == 0)) || as_root=(sudo)
+    if ! command -v apt-get >/dev/null || ! command -v "${as_root[0]:-apt-get}" >/dev/null; then
+        echo "Gantry needs these packages, by their Debian names: ${missing[*]}" >&2
+        echo "It cannot install them without apt-get and root. Install them, and run this again." >&2
+        exit 3
+    fi
+    echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}" >&2
+    # One unreachable source fails the update, though the others may have all that is needed.
+    "${as_root[@]}" apt-get update -qq >&2 || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# build PRESET FOLDER [TARGET]. CMake says how to get the CUDA toolkit if there is none.
+build() {
+    local preset=$1 folder=$2 target=${3:-all} generator=()
+    install_missing g++ cmake ninja-build \
+        doctest-dev libcli11-dev libfmt-dev libspdlog-dev nlohmann-json3-dev
+    if [[ ! -f "$folder/CMakeCache.txt" ]] && command -v ninja >/dev/null; then
+        generator=(-G Ninja)
+    fi
+    cmake --preset "$preset" "${generator[@]}" >&2
+    cmake --build --preset "$preset" --target "$target" \
+        --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2
+}
