@@ -41,11 +41,11 @@ gantry_test_program(ptx-tests
     ptx/param_packer_test.cpp
     ptx/source_test.cpp)
 target_link_libraries(ptx-tests PRIVATE spdlog::spdlog)
-doctest_discover_tests(ptx-tests TEST_PREFIX "ptx: " ADD_LABELS 0 PROPERTIES LABELS ptx)
+doctest_discover_tests(ptx-tests TEST_PREFIX "ptx/" ADD_LABELS 0 PROPERTIES LABELS ptx)
 
 gantry_test_program(tools-tests tools/cli_test.cpp tools/inspect_test.cpp)
 target_link_libraries(tools-tests PRIVATE nlohmann_json::nlohmann_json)
-doctest_discover_tests(tools-tests TEST_PREFIX "tools: " ADD_LABELS 0 PROPERTIES LABELS tools)
+doctest_discover_tests(tools-tests TEST_PREFIX "tools/" ADD_LABELS 0 PROPERTIES LABELS tools)
 
 # The recording driver.
 gantry_test_program(recorded-tests
@@ -58,7 +58,7 @@ gantry_test_program(recorded-tests
 gantry_test_program(allocation-tests launcher/recorded/allocation_test.cpp)
 foreach(program IN ITEMS recorded-tests allocation-tests)
     target_link_libraries(${program} PRIVATE recording-driver)
-    doctest_discover_tests(${program} TEST_PREFIX "recorded: " ADD_LABELS 0
+    doctest_discover_tests(${program} TEST_PREFIX "recorded/" ADD_LABELS 0
         PROPERTIES LABELS recorded)
 endforeach()
 
@@ -69,18 +69,18 @@ gantry_test_program(gpu-tests
     launcher/gpu/reduction_test.cpp
     launcher/gpu/vadd_test.cpp
     tools/programs_gpu_test.cpp)
-doctest_discover_tests(gpu-tests TEST_PREFIX "gpu: " ADD_LABELS 0
+doctest_discover_tests(gpu-tests TEST_PREFIX "gpu/" ADD_LABELS 0
     PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
 
 # These take up to 21 GiB each, so they run one at a time.
 gantry_test_program(gpu-huge-tests launcher/gpu/huge_test.cpp)
-doctest_discover_tests(gpu-huge-tests TEST_PREFIX "gpu: " ADD_LABELS 0
+doctest_discover_tests(gpu-huge-tests TEST_PREFIX "gpu/" ADD_LABELS 0
     PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu-memory)
 
 find_program(GANTRY_COMPUTE_SANITIZER compute-sanitizer HINTS "${GANTRY_CUDA_INCLUDE_DIR}/../bin")
 if(GANTRY_COMPUTE_SANITIZER AND NOT GANTRY_SANITIZE)
     foreach(tool IN ITEMS memcheck racecheck synccheck)
-        set(name "gpu: compute-sanitizer ${tool} finds nothing in the bundled kernels")
+        set(name "gpu/compute-sanitizer ${tool} finds nothing in the bundled kernels")
         add_test(NAME "${name}" COMMAND "${GANTRY_COMPUTE_SANITIZER}" --tool ${tool}
             --error-exitcode 1 $<TARGET_FILE:gpu-tests> --test-suite=bundled)
         set_tests_properties("${name}" PROPERTIES
@@ -96,10 +96,10 @@ gantry_build_options(misuse)
 target_link_libraries(misuse PRIVATE gantry)
 
 function(gantry_must_not_compile macro message)
-    add_test(NAME "must not compile: ${macro}"
+    add_test(NAME "must-not-compile/${macro}"
         COMMAND "${CMAKE_CXX_COMPILER}" -std=c++20 -fsyntax-only -D${macro}
             "-I${PROJECT_SOURCE_DIR}/include" "${CMAKE_CURRENT_SOURCE_DIR}/must_not_compile/misuse.cpp")
-    set_tests_properties("must not compile: ${macro}" PROPERTIES
+    set_tests_properties("must-not-compile/${macro}" PROPERTIES
         LABELS headers PASS_REGULAR_EXPRESSION "error: [^\n]*${message}")
 endfunction()
 gantry_must_not_compile(VECTOR_AS_ARGUMENT "a kernel argument must be trivially copyable")
