@@ -14,13 +14,13 @@ namespace gantry {
 
 Image compile(const Source& source, const CompileOptions& options) {
     const detail::Arch arch = detail::chosen_arch(options);
-    const auto flags = detail::nvrtc_flags(options, arch);
+    const auto settings = detail::nvrtc_settings(options, arch);
 
     const auto start = std::chrono::steady_clock::now();
-    detail::NvrtcOutput output = detail::run_nvrtc(source.code(), source.name(), flags);
+    detail::NvrtcOutput output = detail::run_nvrtc(source.code(), source.name(), settings);
     const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - start;
     detail::log_debug("compiled {} in {:.0f} ms: {}", source.name(), took.count(),
-                      detail::joined(flags, " "));
+                      detail::joined(settings.flags, " "));
     if (!output.log.empty()) {
         detail::log_warning("{}", output.log);
     }

@@ -1,6 +1,5 @@
 #include "ptx/compile/flags.hpp"
 
-#include "ptx/compile/nvrtc.hpp"
 #include "ptx/host/fail.hpp"
 #include "ptx/host/wording.hpp"
 
@@ -29,15 +28,30 @@ bool is_macro_name(std::string_view text) {
            (open == std::string_view::npos || text.find_first_of(")=") == text.size() - 1);
 }
 
-std::string define_flag(const Define& define) {
+/// NVRTC reads a header of its own before the source. These are the macros that it looks at.
+bool steers_builtin_header(std::string_view name) {
+    return name == "NDEBUG" || name.starts_with('_') || name.starts_with("CUDA");
+}
+
+void add_define(NvrtcSettings& settings, const Define& define) {
     if (!is_macro_name(define.name)) {
         fail(ErrorCode::bad_request, "'{}' is not a macro name", printable(define.name));
     }
-    if (!is_one_line(define.value)) {
-        fail(ErrorCode::bad_request, "the value of the macro {} must be one line, with no NUL",
+    if (!is_one_line(define.value) || define.value.ends_with('\\')) {
+        fail(ErrorCode::bad_request,
+             "the value of the macro {} must be one line, with no NUL and no backslash at its end",
              define.name);
     }
-    return fmt::format("--define-macro={}={}", define.name, define.value);
+    if (steers_builtin_header(define.name)) {
+        settings.flags.push_back(fmt::format("--define-macro={}={}", define.name, define.value));
+        return;
+    }
+    // As a flag, a macro such as T would break that header. A pre-included file comes after it,
+    // and a file for each macro keeps one value's open comment from swallowing the next.
+    std::string file = fmt::format("gantry-define-{}", settings.headers.size() + 1);
+    settings.flags.push_back("--pre-include=" + file);
+    settings.headers.push_back(
+        {std::move(file), fmt::format("#define {} {}\n", define.name, define.value)});
 }
 
 std::string include_flag(const std::filesystem::path& folder) {
@@ -78,19 +92,22 @@ Arch chosen_arch(const CompileOptions& options) {
          nvrtc.version, joined(known, ", "));
 }
 
-std::vector<std::string> nvrtc_flags(const CompileOptions& options, const Arch& arch) {
+NvrtcSettings nvrtc_settings(const CompileOptions& options, const Arch& arch) {
+    NvrtcSettings settings;
+    std::vector<std::string>& flags = settings.flags;
     // Layouts are read from the cubin, so a virtual architecture is compiled as the real one too.
-    std::vector<std::string> flags{"--gpu-architecture=" + to_string({arch.number, arch.suffix}),
-                                   "--device-int128"};
+    flags = {"--gpu-architecture=" + to_string({arch.number, arch.suffix}), "--device-int128"};
     if (options.fast_math) {
         flags.emplace_back("--use_fast_math");
     }
+    for (const Define& define : options.defines) {
+        add_define(settings, define);
+    }
     const auto to_flags = std::back_inserter(flags);
-    std::ranges::transform(options.defines, to_flags, define_flag);
     std::ranges::transform(options.include_dirs, to_flags, include_flag);
     std::ranges::transform(options.options, to_flags, checked_option);
     std::ranges::transform(nvrtc_info().include_dirs, to_flags, include_flag);
-    return flags;
+    return settings;
 }
 
 }  // namespace gantry::detail

@@ -1,11 +1,11 @@
 #pragma once
 
+#include "ptx/compile/nvrtc.hpp"
 #include "ptx/image/arch.hpp"
 
 #include <gantry/compile.hpp>
 
-#include <string>
-#include <vector>
+#include <string_view>
 
 /// `CompileOptions`, checked and spelled as NVRTC's flags.
 namespace gantry::detail {
@@ -16,6 +16,6 @@ inline constexpr std::string_view default_arch = "sm_75";
 /// The architecture that the options ask for, if this NVRTC has it.
 Arch chosen_arch(const CompileOptions& options);
 
-std::vector<std::string> nvrtc_flags(const CompileOptions& options, const Arch& arch);
+NvrtcSettings nvrtc_settings(const CompileOptions& options, const Arch& arch);
 
 }  // namespace gantry::detail

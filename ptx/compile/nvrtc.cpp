@@ -7,6 +7,7 @@
 #include <nvrtc.h>
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 namespace gantry::detail {
@@ -77,11 +78,19 @@ const Nvrtc& nvrtc() {
 
 class Program {
 public:
-    Program(const std::string& code, const std::string& file_name) {
-        check(*api_,
-              api_->nvrtcCreateProgram(&handle_, code.c_str(), file_name.c_str(), 0, nullptr,
-                                       nullptr),
-              "take the source");
+    Program(const std::string& code, const std::string& file_name,
+            std::span<const MemoryHeader> headers) {
+        std::vector<const char*> names;
+        std::vector<const char*> codes;
+        for (const MemoryHeader& header : headers) {
+            names.push_back(header.name.c_str());
+            codes.push_back(header.code.c_str());
+        }
+        check(
+            *api_,
+            api_->nvrtcCreateProgram(&handle_, code.c_str(), file_name.c_str(),
+                                     static_cast<int>(headers.size()), codes.data(), names.data()),
+            "take the source");
     }
     Program(const Program&) = delete;
     Program(Program&&) = delete;
@@ -136,9 +145,9 @@ const NvrtcInfo& nvrtc_info() {
 }
 
 NvrtcOutput run_nvrtc(const std::string& code, const std::string& file_name,
-                      std::span<const std::string> flags) {
-    const Program program{code, file_name};
-    const nvrtcResult result = program.compile(flags);
+                      const NvrtcSettings& settings) {
+    const Program program{code, file_name, settings.headers};
+    const nvrtcResult result = program.compile(settings.flags);
     if (result == NVRTC_ERROR_INVALID_OPTION) {
         fail(ErrorCode::bad_request, "NVRTC {} refused an option for {}:\n{}", nvrtc_info().version,
              file_name, program.log());

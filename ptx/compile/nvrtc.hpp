@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -17,6 +16,16 @@ struct NvrtcInfo {
 
 const NvrtcInfo& nvrtc_info();
 
+struct MemoryHeader {
+    std::string name;
+    std::string code;
+};
+
+struct NvrtcSettings {
+    std::vector<std::string> flags;
+    std::vector<MemoryHeader> headers;
+};
+
 struct NvrtcOutput {
     std::string ptx;
     std::string cubin;
@@ -24,6 +33,6 @@ struct NvrtcOutput {
 };
 
 NvrtcOutput run_nvrtc(const std::string& code, const std::string& file_name,
-                      std::span<const std::string> flags);
+                      const NvrtcSettings& settings);
 
 }  // namespace gantry::detail

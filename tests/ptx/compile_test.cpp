@@ -59,9 +59,27 @@ TEST_CASE("defines reach the compiler whole") {
     CHECK(layout_of(image.kernel("k")) == "0:2");
 }
 
+TEST_CASE("a define may have a name that NVRTC's own header uses") {
+    const Image image = compile(
+        Source::text("extern \"C\" __global__ void k(T a, value b) { static_assert(x == 3); }"),
+        {.defines = {{"T", "double"}, {"value", "char"}, {"x", "3"}}});
+    CHECK(layout_of(image.kernel("k")) == "0:8 8:1");
+}
+
+TEST_CASE("NDEBUG turns assert off") {
+    const auto source = Source::text("__global__ void k(int n) { assert(n > 0); }");
+    check_says(compile(source).ptx(), {"__assertfail"});
+    CHECK(compile(source, {.defines = {{"NDEBUG"}}}).ptx().find("__assertfail") ==
+          std::string::npos);
+}
+
 TEST_CASE("a define that would spill into the source is refused") {
     check_refused({.defines = {{"A", "1\n#define B"}}}, {"macro A", "one line"});
     check_refused({.defines = {{"A", std::string{"1\0002", 3}}}}, {"macro A", "NUL"});
+    check_refused({.defines = {{"A", "1\\"}}}, {"macro A", "backslash"});
+    check_error(ErrorCode::compile_failed, {"comment"}, [] {
+        static_cast<void>(compile(divide(), {.defines = {{"A", "/*"}, {"B", "*/"}}}));
+    });
     for (const char* name : {"", "A B", "A=1", "9A", "A\nB", "A(x", "A(x)=1)"}) {
         check_refused({.defines = {{name}}}, {"not a macro name"});
     }

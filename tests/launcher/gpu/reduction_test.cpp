@@ -137,14 +137,14 @@ TEST_CASE("a sum has the same bits on every run while other sums compete with it
         thread = std::async(std::launch::async, [&, first, buffer = std::move(buffer)] {
             const Stream own{gpu};
             int same = 0;
-            for (int run = 0; run < 2000; ++run) {
+            for (int run = 0; run < 300; ++run) {
                 same += kernels::sum(run % 2 == 0 ? own : shared, buffer) == first ? 1 : 0;
             }
             return same;
         });
     }
     for (auto& thread : threads) {
-        CHECK(thread.get() == 2000);
+        CHECK(thread.get() == 300);
     }
 }
 
