@@ -1,10 +1,12 @@
 #include "ptx/abi/packing.hpp"
 
 #include "ptx/abi/signature.hpp"
+#include "ptx/host/access.hpp"
 #include "ptx/host/fail.hpp"
 #include "ptx/host/wording.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 namespace gantry::detail {
 namespace {
@@ -36,32 +38,56 @@ std::string description_of(const ArgumentType& type) {
          problem);
 }
 
+// Messages are built apart from the checks, which stay small enough to be inlined into a launch.
+
+[[noreturn, gnu::cold]] void refuse_count(const Signature& signature, std::size_t count) {
+    fail(ErrorCode::arguments_refused, "{}\nit was given {}", summary_of(signature),
+         counted(count, "argument"));
+}
+
+[[noreturn, gnu::cold]] void refuse_type(const Signature& signature, std::size_t index,
+                                         const ArgumentType& type) {
+    if (type.kind == ArgumentKind::long_double) {
+        refuse(signature, index, long_double_problem);
+    }
+    const Param& param = signature.params()[index];
+    refuse(signature, index,
+           fmt::format("is {}, but the kernel reads {} at offset {}", description_of(type),
+                       counted(param.size(), "byte"), param.offset()));
+}
+
+inline void check_and_copy(const Signature& signature, std::size_t index, Argument argument,
+                           std::span<std::byte> block) {
+    const Param& param = Access::state(signature)->params[index];
+    const ArgumentType& type = *argument.type;
+    if (type.size != param.size() || type.kind == ArgumentKind::long_double) {
+        refuse_type(signature, index, type);
+    }
+    // A copy of a known size is one instruction, and any other is a call.
+    std::byte* const place = block.subspan(param.offset(), type.size).data();
+    if (type.size == 8) {
+        std::memcpy(place, argument.bytes, 8);
+    } else if (type.size == 4) {
+        std::memcpy(place, argument.bytes, 4);
+    } else {
+        std::copy_n(argument.bytes, type.size, place);
+    }
+}
+
 }  // namespace
 
 void check_argument_count(const Signature& signature, std::size_t count) {
-    if (count != signature.params().size()) {
-        fail(ErrorCode::arguments_refused, "{}\nit was given {}", summary_of(signature),
-             counted(count, "argument"));
+    if (count != Access::state(signature)->params.size()) {
+        refuse_count(signature, count);
     }
 }
 
 void pack_argument(const Signature& signature, std::size_t index, Argument argument,
                    std::span<std::byte> block) {
-    const auto params = signature.params();
-    if (index >= params.size()) {
+    if (index >= signature.params().size()) {
         refuse(signature, index, "is one too many");
     }
-    const Param& param = params[index];
-    const ArgumentType& type = *argument.type;
-    if (type.kind == ArgumentKind::long_double) {
-        refuse(signature, index, long_double_problem);
-    }
-    if (type.size != param.size()) {
-        refuse(signature, index,
-               fmt::format("is {}, but the kernel reads {} at offset {}", description_of(type),
-                           counted(param.size(), "byte"), param.offset()));
-    }
-    std::copy_n(argument.bytes, type.size, block.subspan(param.offset()).begin());
+    check_and_copy(signature, index, argument, block);
 }
 
 void pack_arguments(const Signature& signature, std::span<const Argument> arguments,
@@ -69,7 +95,7 @@ void pack_arguments(const Signature& signature, std::span<const Argument> argume
     check_argument_count(signature, arguments.size());
     std::ranges::fill(block, std::byte{0});
     for (std::size_t i = 0; i < arguments.size(); ++i) {
-        pack_argument(signature, i, arguments[i], block);
+        check_and_copy(signature, i, arguments[i], block);
     }
 }
 
