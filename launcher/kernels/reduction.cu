@@ -143,34 +143,66 @@ __device__ Total block_sum(Total value) {
     return value;
 }
 
-// Each block sums `chunk` values, a whole number of packs, into its place in `partials`. The block
-// that finishes last sums those, in the order of their places. `finished` is zero before and after.
+// Carries one block's total to another. Each word holds 32 bits of it and a flag, so a reader that
+// sees the flag has the bits, with no fence between them. It is zero while it is empty.
+class Mailbox {
+public:
+    template <class Total>
+    __device__ void post(Total total) {
+        unsigned halves[sizeof(Total) / 4];
+        memcpy(halves, &total, sizeof(total));
+        for (unsigned i = 0; i < sizeof(Total) / 4; ++i) {
+            words_[i] = full | halves[i];
+        }
+    }
+
+    template <class Total>
+    __device__ Total wait_and_take() {
+        unsigned halves[sizeof(Total) / 4];
+        for (unsigned i = 0; i < sizeof(Total) / 4; ++i) {
+            u64 word = 0;
+            while (word == 0) {
+                word = words_[i];
+            }
+            words_[i] = 0;
+            halves[i] = static_cast<unsigned>(word);
+        }
+        Total total{};
+        memcpy(&total, halves, sizeof(total));
+        return total;
+    }
+
+private:
+    static constexpr u64 full = u64{1} << 32U;
+    volatile u64 words_[2];
+};
+
+// Each block sums `chunk` values, a whole number of packs. The grid's last block then adds up all
+// the blocks' totals. It is the only block that waits, so it cannot keep the others from running.
+// `mail` has 16 bytes for each block, which are zero before and after.
 template <class T, class Total>
-__device__ void sum(const T* values, u64 count, u64 chunk, Total* partials, unsigned* finished,
-                    Total* result) {
+__device__ void sum(const T* values, u64 count, u64 chunk, u64* mail, Total* result) {
     const u64 begin = blockIdx.x * chunk;
     const u64 end = min(begin + chunk, count);
     Total total = block_sum(
         is_aligned(values) ? thread_sum<Total>(Elements<T, Load::once>{values}, begin, end)
                            : thread_sum<Total>(Elements<T, Load::unaligned>{values}, begin, end));
 
-    if (gridDim.x > 1) {
-        bool is_last = false;
+    auto* const mailboxes = reinterpret_cast<Mailbox*>(mail);
+    const unsigned last_block = gridDim.x - 1;
+    if (blockIdx.x != last_block) {
         if (threadIdx.x == 0) {
-            __stcg(partials + blockIdx.x, total);
-            __threadfence();
-            is_last = atomicInc(finished, gridDim.x - 1) == gridDim.x - 1;
-            __threadfence();
+            mailboxes[blockIdx.x].post(total);
         }
-        if (__syncthreads_or(static_cast<int>(is_last)) == 0) {
-            return;
-        }
-        total = Total{};
-        for (unsigned block = threadIdx.x; block < gridDim.x; block += blockDim.x) {
-            total += __ldcg(partials + block);
-        }
-        total = block_sum(total);
+        return;
     }
+
+    Total others{};
+    for (unsigned block = threadIdx.x; block < last_block; block += blockDim.x) {
+        others += mailboxes[block].wait_and_take<Total>();
+    }
+    __syncthreads();
+    total += block_sum(others);
     if (threadIdx.x == 0) {
         *result = total;
     }
@@ -196,30 +228,25 @@ __device__ void residual(const T* A, u64 lda, const T* x, const T* b, T* r, u64 
 
 extern "C" {
 
-__global__ void sum_f32(const float* values, u64 count, u64 chunk, float* partials,
-                        unsigned* finished, float* result) {
-    sum(values, count, chunk, partials, finished, result);
+__global__ void sum_f32(const float* values, u64 count, u64 chunk, u64* mail, float* result) {
+    sum(values, count, chunk, mail, result);
 }
 
-__global__ void sum_f64(const double* values, u64 count, u64 chunk, double* partials,
-                        unsigned* finished, double* result) {
-    sum(values, count, chunk, partials, finished, result);
+__global__ void sum_f64(const double* values, u64 count, u64 chunk, u64* mail, double* result) {
+    sum(values, count, chunk, mail, result);
 }
 
 // Integer totals are unsigned, which wraps around and has the bits of the signed total.
-__global__ void sum_i32(const int* values, u64 count, u64 chunk, u64* partials, unsigned* finished,
-                        u64* result) {
-    sum(values, count, chunk, partials, finished, result);
+__global__ void sum_i32(const int* values, u64 count, u64 chunk, u64* mail, u64* result) {
+    sum(values, count, chunk, mail, result);
 }
 
-__global__ void sum_u32(const unsigned* values, u64 count, u64 chunk, u64* partials,
-                        unsigned* finished, u64* result) {
-    sum(values, count, chunk, partials, finished, result);
+__global__ void sum_u32(const unsigned* values, u64 count, u64 chunk, u64* mail, u64* result) {
+    sum(values, count, chunk, mail, result);
 }
 
-__global__ void sum_u64(const u64* values, u64 count, u64 chunk, u64* partials, unsigned* finished,
-                        u64* result) {
-    sum(values, count, chunk, partials, finished, result);
+__global__ void sum_u64(const u64* values, u64 count, u64 chunk, u64* mail, u64* result) {
+    sum(values, count, chunk, mail, result);
 }
 
 __global__ void residual_f32(const float* A, u64 lda, const float* x, const float* b, float* r,

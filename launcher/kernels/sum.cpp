@@ -17,9 +17,8 @@ constexpr std::size_t max_blocks = 1024;
 
 /// A stream's working memory. Only the addresses of the members are used on the host.
 struct Scratch {
-    std::array<std::uint64_t, max_blocks> partials;
+    std::array<std::uint64_t, 2 * max_blocks> mail;
     std::uint64_t total;
-    unsigned finished;
 };
 
 struct SumKernel {
@@ -60,7 +59,7 @@ void launch_sum(const Stream& stream, const SumKernel& kernel, DeviceSpan<const 
                 std::byte* scratch, std::byte* total) {
     constexpr std::size_t bytes_in_flight = 64;  // for each thread
     // Small blocks spread a small sum over more multiprocessors.
-    const std::size_t threads = values.size() <= (std::size_t{4} << 20U) ? 256 : 512;
+    const std::size_t threads = values.size() <= max_blocks * 128 * bytes_in_flight ? 128 : 512;
     const std::size_t tile_bytes = threads * bytes_in_flight;
     const std::size_t tiles = std::max<std::size_t>(divide_up(values.size(), tile_bytes), 1);
     const std::size_t tiles_per_block = divide_up(tiles, max_blocks);
@@ -69,8 +68,7 @@ void launch_sum(const Stream& stream, const SumKernel& kernel, DeviceSpan<const 
     bundled_kernel(stream, reduction_file, kernel.name)
         .launch(config.on(stream), values, values.size() / kernel.value_bytes,
                 tiles_per_block * tile_bytes / kernel.value_bytes,
-                scratch + offsetof(Scratch, partials), scratch + offsetof(Scratch, finished),
-                total);
+                scratch + offsetof(Scratch, mail), total);
 }
 
 }  // namespace

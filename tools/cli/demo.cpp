@@ -86,7 +86,7 @@ void compile_and_pack(const std::string& arch) {
     auto* const C = address<float>(0x3000);
     constexpr std::uint64_t n = 5;
     const auto block = pack(vadd, A, 2.0F, B, C, 5);
-    pack(reduction.kernel("sum_f32"), A, n, n, B, address<unsigned>(0x4000), C);
+    pack(reduction.kernel("sum_f32"), A, n, n, address<std::uint64_t>(0x2000), C);
     pack(reduction.kernel("residual_f32"), A, n, B, C, C, n, n);
     pack(hasher.kernel("hash_keys"), address<char>(0x1000), n, address<unsigned>(0x2000),
          address<unsigned>(0x3000));

@@ -8,9 +8,9 @@
 namespace gantry::test {
 namespace {
 
-/// On both sides of a pack, a warp, a block's tile, and the switch to larger blocks.
-constexpr std::array<std::size_t, 13> sizes{0,    1,    2,    3,      5,       127,      2049,
-                                            4095, 4096, 4097, 65'536, 524'289, 1'100'003};
+/// Around a pack and a block's tile, and past the switch to larger blocks.
+constexpr std::array<std::size_t, 12> sizes{0,    1,    2,    3,    5,      127,
+                                            1025, 2047, 2048, 2049, 65'536, 2'100'003};
 
 /// The accumulated rounding error of a sum is far below this, and a lost term far above.
 template <class T>
