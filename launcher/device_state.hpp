@@ -19,6 +19,7 @@ struct DeviceState;
 
 struct StreamState {
     DeviceState* device;  ///< kept alive by the `shared_ptr` that leads here
+    CUcontext context;
     CUstream handle;
 
     /// Working memory for the bundled kernels. The stream's order keeps their uses of it apart.
@@ -30,7 +31,7 @@ struct DeviceState {
     explicit DeviceState(int ordinal) : context{std::make_shared<const Context>(ordinal)} {}
 
     std::shared_ptr<const Context> context;
-    StreamState default_stream{this, nullptr};
+    StreamState default_stream{this, context->handle(), nullptr};
 
     /// The bundled kernels used so far. The keys are string literals.
     std::mutex bundled_mutex;
@@ -38,7 +39,15 @@ struct DeviceState {
     std::map<std::string_view, Kernel> bundled_kernels;
 };
 
+[[noreturn]] void refuse_other_device(const StreamState& stream, const Context& context,
+                                      std::string_view what);
+
 /// Refuses a stream on another device than `what`, which lives in `context`.
-void check_same_device(const StreamState& stream, const Context& context, std::string_view what);
+inline void check_same_device(const StreamState& stream, const Context& context,
+                              std::string_view what) {
+    if (stream.context != context.handle()) {
+        refuse_other_device(stream, context, what);
+    }
+}
 
 }  // namespace gantry::detail

@@ -14,12 +14,30 @@ namespace {
 using detail::Access;
 using detail::driver;
 
+void call_driver(const detail::KernelState& kernel, const CUlaunchConfig& config, void** extra) {
+    const auto& launch = driver().launch;
+    // A created stream tells the driver its context, which saves switching to it: 3% of a launch.
+    // That is documented only for context-less kernels, so a driver that objects is asked again.
+    if (config.hStream != nullptr) {
+        const CUresult result = launch.attempt(&config, kernel.function, nullptr, extra);
+        if (result != CUDA_ERROR_INVALID_CONTEXT && result != CUDA_ERROR_INVALID_HANDLE) {
+            launch.check(result, kernel.label);
+            return;
+        }
+    }
+    const detail::ContextScope scope{*kernel.context};
+    launch.about(kernel.label, &config, kernel.function, nullptr, extra);
+}
+
 void submit(const detail::KernelState& kernel, const detail::LaunchRequest& request,
             std::span<const std::byte> block) {
-    const detail::Context& context = kernel.module->loaded.context();
-    const auto [grid, threads] = shape_of(request, context.device(), kernel.limits, kernel.label);
+    const auto [grid, threads] =
+        shape_of(request, kernel.context->device(), kernel.limits, kernel.label);
+    CUstream stream = nullptr;
     if (request.stream) {
-        check_same_device(*Access::state(*request.stream), context, kernel.label);
+        const detail::StreamState& state = *Access::state(*request.stream);
+        check_same_device(state, *kernel.context, kernel.label);
+        stream = state.handle;
     }
     if (grid[0] == 0) {
         return;
@@ -32,7 +50,7 @@ void submit(const detail::KernelState& kernel, const detail::LaunchRequest& requ
                                 .blockDimY = static_cast<unsigned>(threads[1]),
                                 .blockDimZ = static_cast<unsigned>(threads[2]),
                                 .sharedMemBytes = static_cast<unsigned>(request.shared_bytes),
-                                .hStream = request.stream ? request.stream->native() : nullptr,
+                                .hStream = stream,
                                 .attrs = nullptr,
                                 .numAttrs = 0};
     std::size_t size = block.size();
@@ -40,10 +58,7 @@ void submit(const detail::KernelState& kernel, const detail::LaunchRequest& requ
     std::array<void*, 5> extra{CU_LAUNCH_PARAM_BUFFER_POINTER, const_cast<std::byte*>(block.data()),
                                CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_END};
     // NOLINTEND(*-cstyle-cast,*-const-cast)
-
-    const detail::ContextScope scope{context};
-    driver().launch.about(kernel.label, &config, kernel.function, nullptr,
-                          block.empty() ? nullptr : extra.data());
+    call_driver(kernel, config, block.empty() ? nullptr : extra.data());
 }
 
 }  // namespace
@@ -67,7 +82,7 @@ void Kernel::launch_described(const LaunchConfig& config,
                               std::span<const detail::Argument> arguments) const {
     // NOLINTNEXTLINE(*-member-init): packing fills the part that is used, which is mostly tiny
     std::array<std::byte, detail::max_param_bytes> storage;
-    const auto block = std::span{storage}.first(state_->signature.param_bytes());
+    const auto block = std::span{storage}.first(Access::state(state_->signature)->param_bytes);
     detail::pack_arguments(state_->signature, arguments, block);
     submit(*state_, Access::state(config), block);
 }

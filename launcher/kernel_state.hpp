@@ -13,6 +13,7 @@ namespace gantry::detail {
 /// Everything that a launch needs, fetched once and never changed, so a launch takes no lock.
 struct KernelState {
     std::shared_ptr<const ModuleState> module;
+    const Context* context;  ///< the module's
     CUfunction function;
     Signature signature;
     std::string label;  ///< "kernel vadd"

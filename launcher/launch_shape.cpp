@@ -50,33 +50,71 @@ Extent block_to_cover(const Extent& elements, const DeviceInfo& device,
     return block;
 }
 
+/// The checks are inlined into every launch, and their messages are kept out of the way.
 class ShapeCheck {
 public:
     ShapeCheck(const DeviceInfo& device, std::string_view kernel_label)
         : device_{&device}, kernel_label_{kernel_label} {}
 
+    void at_least(std::int64_t least, const Extent& extent, const char* what) const {
+        if (std::min({extent[0], extent[1], extent[2]}) < least) {
+            refuse_small(least, extent, what);
+        }
+    }
+
+    void at_most(const Extent& most, const Extent& extent, const char* what) const {
+        if (extent[0] > most[0] || extent[1] > most[1] || extent[2] > most[2]) {
+            refuse_large(most, extent, what);
+        }
+    }
+
+    void threads_at_most(std::int64_t most, const Extent& block) const {
+        if (volume(block) > most) {
+            refuse_threads(most, block);
+        }
+    }
+
+    void shared_at_most(std::size_t most, std::size_t bytes) const {
+        if (bytes > most) {
+            refuse_shared(most, bytes);
+        }
+    }
+
+private:
     [[noreturn]] void refuse(std::string_view problem) const {
         fail(ErrorCode::bad_launch, "cannot launch {} on {}: {}", kernel_label_, label_of(*device_),
              problem);
     }
 
-    void at_least(std::int64_t least, const Extent& extent, std::string_view what) const {
-        if (std::ranges::min(extent) < least) {
-            refuse(fmt::format("the {} is {}, and each dimension must be at least {}", what,
-                               to_string(extent), least));
-        }
+    [[noreturn, gnu::cold]] void refuse_small(std::int64_t least, const Extent& extent,
+                                              const char* what) const {
+        refuse(fmt::format("the {} is {}, and each dimension must be at least {}", what,
+                           to_string(extent), least));
     }
 
-    void at_most(const Extent& most, const Extent& extent, std::string_view what) const {
-        for (std::size_t axis = 0; axis < extent.size(); ++axis) {
-            if (extent.at(axis) > most.at(axis)) {
-                refuse(fmt::format("the {} is {}, and the limit in {} is {}", what,
-                                   to_string(extent), axis_names[axis], most.at(axis)));
-            }
+    [[noreturn, gnu::cold]] void refuse_large(const Extent& most, const Extent& extent,
+                                              const char* what) const {
+        std::size_t axis = 0;
+        while (extent.at(axis) <= most.at(axis)) {
+            ++axis;
         }
+        refuse(fmt::format("the {} is {}, and the limit in {} is {}", what, to_string(extent),
+                           axis_names[axis], most.at(axis)));
     }
 
-private:
+    [[noreturn, gnu::cold]] void refuse_threads(std::int64_t most, const Extent& block) const {
+        refuse(fmt::format("the block of {} has {} threads, and the limit is {}{}",
+                           to_string(block), volume(block), most,
+                           most < device_->max_block_threads
+                               ? " for this kernel, because of its launch bounds or its registers"
+                               : ""));
+    }
+
+    [[noreturn, gnu::cold]] void refuse_shared(std::size_t most, std::size_t bytes) const {
+        refuse(fmt::format("it asks for {} bytes of dynamic shared memory, and the limit is {}",
+                           bytes, most));
+    }
+
     const DeviceInfo* device_;
     std::string_view kernel_label_;
 };
@@ -99,20 +137,9 @@ LaunchShape shape_of(const LaunchRequest& request, const DeviceInfo& device,
 
     check.at_least(1, shape.block, "block");
     check.at_most(device.max_block, shape.block, "block");
-    if (volume(shape.block) > kernel.max_block_threads) {
-        check.refuse(
-            fmt::format("the block of {} has {} threads, and the limit is {}{}",
-                        to_string(shape.block), volume(shape.block), kernel.max_block_threads,
-                        kernel.max_block_threads < device.max_block_threads
-                            ? " for this kernel, because of its launch bounds or its registers"
-                            : ""));
-    }
-    if (request.shared_bytes > kernel.max_shared_bytes) {
-        check.refuse(
-            fmt::format("it asks for {} bytes of dynamic shared memory, and the limit is {}",
-                        request.shared_bytes, kernel.max_shared_bytes));
-    }
-    if (std::ranges::min(shape.grid) == 0) {
+    check.threads_at_most(kernel.max_block_threads, shape.block);
+    check.shared_at_most(kernel.max_shared_bytes, request.shared_bytes);
+    if (shape.grid[0] == 0 || shape.grid[1] == 0 || shape.grid[2] == 0) {
         shape.grid = {0, 0, 0};
     }
     check.at_most(device.max_grid, shape.grid, "grid");

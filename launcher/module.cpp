@@ -122,8 +122,9 @@ Kernel Module::kernel(std::string_view name) const {
         state_->from_cubin ? image.kernels()[index]
                            : detail::signature_from_driver(function, symbol, label, image.name());
     const detail::KernelLimits limits = detail::query_limits(function, label);
-    return detail::Access::make<Kernel>(std::make_shared<const detail::KernelState>(
-        detail::KernelState{state_.pointer(), function, signature, label, limits}));
+    return detail::Access::make<Kernel>(
+        std::make_shared<const detail::KernelState>(detail::KernelState{
+            state_.pointer(), &state_->loaded.context(), function, signature, label, limits}));
 }
 
 CUmod_st* Module::native() const noexcept {

@@ -24,7 +24,7 @@ struct CreatedStream {
 
     std::shared_ptr<detail::DeviceState> device;
     detail::Owned<CUstream> stream{device->context, create_stream, driver().stream_destroy};
-    detail::StreamState state{device.get(), stream.handle()};
+    detail::StreamState state{device.get(), device->context->handle(), stream.handle()};
 };
 
 std::shared_ptr<detail::StreamState> open_stream(const Device& device) {
@@ -55,13 +55,10 @@ CUstream_st* Stream::native() const noexcept {
     return state_->handle;
 }
 
-void detail::check_same_device(const StreamState& stream, const Context& context,
-                               std::string_view what) {
-    const Context& streams = *stream.device->context;
-    if (streams.handle() != context.handle()) {
-        fail(ErrorCode::bad_request, "{} is on {}, but the stream is on {}", what,
-             label_of(context.device()), label_of(streams.device()));
-    }
+void detail::refuse_other_device(const StreamState& stream, const Context& context,
+                                 std::string_view what) {
+    fail(ErrorCode::bad_request, "{} is on {}, but the stream is on {}", what,
+         label_of(context.device()), label_of(stream.device->context->device()));
 }
 
 }  // namespace gantry

@@ -26,7 +26,7 @@ add_executable(gantry-bench
     compare.cpp
     cub_calls.cu
     kernel_rows.cpp
-    launch_row.cpp
+    launch_rows.cpp
     main.cpp)
 gantry_internal(gantry-bench)
 set_target_properties(gantry-bench PROPERTIES CUDA_STANDARD 20)

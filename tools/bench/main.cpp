@@ -19,6 +19,7 @@ struct Row {
 
 constexpr std::array rows{
     Row{"launch/checked", "cuLaunchKernel", 0.97, launch_checked},
+    Row{"launch/default-stream", "cuLaunchKernel", 0.97, launch_default_stream},
     Row{"vadd/large", "cub::DeviceTransform", 0.99, vadd_large},
     Row{"reduce/large", "cub::DeviceReduce::Sum", 0.99, reduce_large},
     Row{"reduce/small", "cub::DeviceReduce::Sum", 1.5, reduce_small},
@@ -45,7 +46,7 @@ Result result_of(const Measurement& measurement) {
 void report(const std::vector<std::string>& chosen, bool json) {
     const Device gpu;
     if (!json) {
-        fmt::print("{}\n{:15} {:>9} {:>9} {:5} {:>6} {:>6}  against\n", gpu.name(), "row", "gantry",
+        fmt::print("{}\n{:21} {:>9} {:>9} {:5} {:>6} {:>6}  against\n", gpu.name(), "row", "gantry",
                    "baseline", "unit", "ratio", "target");
     }
     cli::Json results = cli::Json::array();
@@ -62,7 +63,7 @@ void report(const std::vector<std::string>& chosen, bool json) {
                            {"ratio", ratio},
                            {"target", row.target}});
         if (!json) {
-            fmt::print("{:15} {:9.2f} {:9.2f} {:5} {:6.3f} {:6.2f}  {}{}\n", row.name, gantry,
+            fmt::print("{:21} {:9.2f} {:9.2f} {:5} {:6.3f} {:6.2f}  {}{}\n", row.name, gantry,
                        baseline, unit, ratio, row.target, row.baseline_name,
                        ratio < row.target ? "  (MISSED)" : "");
         }

@@ -15,6 +15,7 @@ struct Measurement {
 };
 
 Measurement launch_checked(const Device& gpu);
+Measurement launch_default_stream(const Device& gpu);
 Measurement vadd_large(const Device& gpu);
 Measurement reduce_large(const Device& gpu);
 Measurement reduce_small(const Device& gpu);

@@ -177,6 +177,35 @@ TEST_CASE("threads launch without setting a context and are left without one") {
     CHECK(gpu.download(count).front() == 2000);
 }
 
+TEST_CASE("a launch runs in its own context while the host's is current") {
+    const Device gpu = require_gpu();
+    // Its large frame makes the driver grow the context's local memory during the launch.
+    const Kernel add = gpu.load(Source::text(R"(__global__ void add(int* n) {
+            volatile int frame[2048];
+            for (int i = 0; i < 2048; ++i) frame[i] = i + 1;
+            __nanosleep(1000000);
+            *n = frame[*n];
+        })"))
+                           .kernel("add");
+    auto count = gpu.upload(std::vector{0});
+    const Stream stream{gpu};
+
+    const auto& driver = detail::driver();
+    const detail::Call<PFN_cuCtxCreate_v11040> create{driver.entries, "cuCtxCreate"};
+    const detail::Call<PFN_cuCtxDestroy_v4000> destroy{driver.entries, "cuCtxDestroy"};
+    CUcontext hosts{};
+    create(&hosts, nullptr, 0, 0, 0);
+    add.launch(LaunchConfig{1, 1}.on(stream), count);
+    add.launch({1, 1}, count);
+    add.launch(LaunchConfig{1, 1}.on(stream), count);
+    CHECK(gpu.download(count).front() == 3);
+
+    CUcontext current{};
+    driver.context_current(&current);
+    CHECK(current == hosts);
+    destroy(hosts);
+}
+
 TEST_CASE("bad input leaves the device usable") {
     const Device gpu = require_gpu();
     const Module module = gpu.load(plain_vadd());

@@ -89,6 +89,22 @@ TEST_CASE_FIXTURE(Recorded, "a launch runs in its own context and leaves the hos
     CHECK(last_launch().context == second.native());
 }
 
+TEST_CASE_FIXTURE(Recorded, "a launch on a stream switches context only if the driver insists") {
+    const Device gpu;
+    const Kernel idle = gpu.load(two_kernels()).kernel("idle");
+    const LaunchConfig config = cover(1).on(Stream{gpu});
+    recording().calls.clear();
+    idle.launch(config);
+    CHECK(recording().calls == std::vector<std::string>{"cuLaunchKernelEx"});
+
+    for (const CUresult objection : {CUDA_ERROR_INVALID_CONTEXT, CUDA_ERROR_INVALID_HANDLE}) {
+        recording().failures["cuLaunchKernelEx"] = objection;
+        idle.launch(config);
+        CHECK(last_launch().context == gpu.native());
+    }
+    CHECK(recording().launches.size() == 3);
+}
+
 TEST_CASE_FIXTURE(Recorded, "a stream of another device is refused") {
     const Kernel idle = Device{0}.load(two_kernels()).kernel("idle");
     const Stream elsewhere{Device{1}};

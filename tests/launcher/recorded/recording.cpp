@@ -218,10 +218,14 @@ Entries module_entries() {
                    [](int*, int* threads, CUfunction, CUoccupancyB2DSize, std::size_t, int) {
                        *threads = recording().best_block_threads;
                    }),
-        in_context("cuLaunchKernelEx",
-                   [](const CUlaunchConfig* config, CUfunction function, void**, void** extra) {
-                       record_launch(*config, function, extra);
-                   }),
+        anywhere("cuLaunchKernelEx",
+                 [](const CUlaunchConfig* config, CUfunction function, void**, void** extra) {
+                     if (config->hStream == nullptr && current_context() == nullptr) {
+                         return CUDA_ERROR_INVALID_CONTEXT;
+                     }
+                     record_launch(*config, function, extra);
+                     return CUDA_SUCCESS;
+                 }),
     };
 }
 

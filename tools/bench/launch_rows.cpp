@@ -24,8 +24,7 @@ double seconds_per_launch(const Stream& stream, const Launch& launch) {
     return std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count() / batch;
 }
 
-Times race_launches(const Device& gpu) {
-    const Stream stream{gpu};
+Times race_launches(const Device& gpu, const Stream& stream) {
     int count = 4 * threads;
     workloads::Vadd vadd{gpu, static_cast<std::size_t>(count)};
     const Kernel kernel = gpu.load(source_of(detail::vadd_file)).kernel("vadd");
@@ -60,12 +59,20 @@ Times race_launches(const Device& gpu) {
     return compare(400, checked, raw);
 }
 
+/// A new thread has no current context, as in a program that uses Gantry alone. That is Gantry's
+/// slower case, while the baseline sets its context once for each batch.
+Measurement race_on_new_thread(const Device& gpu, const Stream& stream) {
+    return {std::async(std::launch::async, race_launches, gpu, stream).get(), 0};
+}
+
 }  // namespace
 
 Measurement launch_checked(const Device& gpu) {
-    // A new thread has no current context, as in a program that uses Gantry alone. That is the
-    // slower case: Gantry sets and restores the context at each launch, the baseline once a batch.
-    return {std::async(std::launch::async, race_launches, gpu).get(), 0};
+    return race_on_new_thread(gpu, Stream{gpu});
+}
+
+Measurement launch_default_stream(const Device& gpu) {
+    return race_on_new_thread(gpu, gpu.default_stream());
 }
 
 }  // namespace gantry::bench
