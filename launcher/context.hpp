@@ -61,10 +61,7 @@ public:
     /// `create` returns the new handle, and is called with the context current.
     template <class Create>
     Owned(std::shared_ptr<const Context> context, const Create& create, const Destroy& destroy)
-        : context_{std::move(context)}, destroy_{&destroy} {
-        const ContextScope scope{*context_};
-        handle_ = create();
-    }
+        : context_{std::move(context)}, destroy_{&destroy}, handle_{created(*context_, create)} {}
     Owned(const Owned&) = delete;
     Owned(Owned&&) = delete;
     Owned& operator=(const Owned&) = delete;
@@ -80,9 +77,15 @@ public:
     [[nodiscard]] const Context& context() const noexcept { return *context_; }
 
 private:
+    template <class Create>
+    static Handle created(const Context& context, const Create& create) {
+        const ContextScope scope{context};
+        return create();
+    }
+
     std::shared_ptr<const Context> context_;
     const Destroy* destroy_;
-    Handle handle_{};
+    Handle handle_;
 };
 
 }  // namespace gantry::detail

@@ -58,7 +58,7 @@ void* EntryPoints::address_of(const char* name) const {
 
 const Driver& driver() {
     // Never destroyed, so that it outlives the host's static objects.
-    static const Driver* const table = new Driver{};
+    static const Driver* const table = new Driver;
     return *table;
 }
 

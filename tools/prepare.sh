@@ -43,15 +43,20 @@ install_missing() {
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
-# build PRESET FOLDER [TARGET]. CMake says how to get the CUDA toolkit if there is none.
-build() {
-    local preset=$1 folder=$2 target=${3:-all} generator=()
+# configure PRESET FOLDER. CMake says how to get the CUDA toolkit if there is none.
+configure() {
+    local generator=()
     install_missing g++ cmake ninja-build \
         doctest-dev libcli11-dev libfmt-dev libspdlog-dev nlohmann-json3-dev
-    if [[ ! -f "$folder/CMakeCache.txt" ]] && command -v ninja >/dev/null; then
+    if [[ ! -f "$2/CMakeCache.txt" ]] && command -v ninja >/dev/null; then
         generator=(-G Ninja)
     fi
-    cmake --preset "$preset" "${generator[@]}" >&2
-    cmake --build --preset "$preset" --target "$target" \
+    cmake --preset "$1" "${generator[@]}" >&2
+}
+
+# build PRESET FOLDER [TARGET]
+build() {
+    configure "$1" "$2"
+    cmake --build --preset "$1" --target "${3:-all}" \
         --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2
 }

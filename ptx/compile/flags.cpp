@@ -62,7 +62,7 @@ std::string include_flag(const std::filesystem::path& folder) {
     return "--include-path=" + folder.string();
 }
 
-const std::string& checked_option(const std::string& option) {
+std::string checked_option(const std::string& option) {
     if (!is_one_line(option)) {
         fail(ErrorCode::bad_request, "the option '{}' must be one line, with no NUL",
              printable(option));

@@ -13,7 +13,7 @@
 namespace gantry::detail {
 namespace {
 
-// NOLINTNEXTLINE(cppcoreguidelines-macro-usage): one spelling gives the member, type and symbol
+// NOLINTNEXTLINE(*-macro-*): one spelling gives the member, its type and its symbol
 #define GANTRY_NVRTC_ENTRY(name) decltype(&::name) name = library.function<decltype(&::name)>(#name)
 
 struct Nvrtc {

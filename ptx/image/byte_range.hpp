@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstring>
 #include <string_view>
 #include <type_traits>
 
@@ -24,7 +23,7 @@ public:
         requires std::is_trivially_copyable_v<T>
     [[nodiscard]] T read(std::size_t offset, std::string_view what) const {
         T value{};
-        std::memcpy(&value, part(offset, sizeof(T), what).bytes_.data(), sizeof(T));
+        part(offset, sizeof(T), what).bytes_.copy(reinterpret_cast<char*>(&value), sizeof(T));
         return value;
     }
 

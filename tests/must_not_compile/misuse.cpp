@@ -5,8 +5,10 @@
 #include <array>
 #include <vector>
 
-void misuse(const gantry::Kernel& kernel, const gantry::Stream& stream,
-            const gantry::Buffer<float>& read_only) {
+namespace {
+
+[[maybe_unused]] void misuse(const gantry::Kernel& kernel, const gantry::Stream& stream,
+                             const gantry::Buffer<float>& read_only) {
 #if defined(VECTOR_AS_ARGUMENT)
     kernel.launch({1, 1}, std::vector<float>(4));
 #elif defined(ARRAY_AS_ARGUMENT)
@@ -17,3 +19,5 @@ void misuse(const gantry::Kernel& kernel, const gantry::Stream& stream,
     kernel.launch(gantry::cover(1).on(stream), std::array<float, 4>{}, read_only);
 #endif
 }
+
+}  // namespace

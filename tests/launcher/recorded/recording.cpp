@@ -27,7 +27,7 @@ Recording& recording() {
 }
 
 std::vector<CUcontext>& context_stack() {
-    thread_local std::vector<CUcontext> stack;
+    static thread_local std::vector<CUcontext> stack;
     return stack;
 }
 
@@ -37,7 +37,7 @@ constexpr std::size_t memory_bytes = std::size_t{1} << 30U;
 
 struct Hardware {
     std::mutex mutex;
-    std::array<CUctx_st, 2> contexts;
+    std::array<CUctx_st, 2> contexts{};
     std::map<CUdeviceptr, std::vector<std::byte>> memory;
 };
 

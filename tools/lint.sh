@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# Runs clang-format, shellcheck and clang-tidy. With --fix, it formats the sources first.
+set -euo pipefail
+cd "$(dirname "$(readlink -f "$0")")/.."
+source tools/prepare.sh
+
+install_missing clang-format-19 clang-tidy-19 shellcheck
+
+mapfile -t sources < <(find include launcher ptx tests tools -path tests/cases -prune -o \
+    \( -name '*.cpp' -o -name '*.hpp' -o -name '*.cu' -o -name '*.cuh' \) -print)
+if [[ ${1:-} == --fix ]]; then
+    clang-format-19 -i "${sources[@]}"
+fi
+clang-format-19 --dry-run --Werror "${sources[@]}"
+shellcheck --external-sources .ci/run tools/*.sh
+
+clang-tidy-19 --quiet --config-file=tools/lint/device-code.clang-tidy launcher/kernels/*.cu -- \
+    -x cuda -std=c++17 --cuda-device-only --cuda-gpu-arch=sm_75 -nocudainc -nocudalib \
+    -Wno-unknown-cuda-version -include tools/lint/nvrtc_builtins.cuh
+
+# Most of clang-tidy's time goes on the headers that a unit includes, so each target is linted as
+# one unit. Names in anonymous namespaces must therefore not clash within a target.
+folder=build-lint/UnifiedSource
+configure lint "$folder"
+{
+    find "$folder" -path "$folder/tests" -prune -o -name 'unity_*.cxx' \
+        -printf '--config-file=.clang-tidy %p\n'
+    find "$folder/tests" -name 'unity_*.cxx' -printf '--config-file=tests/.clang-tidy %p\n'
+} | xargs -L 1 -P "$(nproc)" clang-tidy-19 --quiet -p "$folder"
+echo "Lint found nothing."
