@@ -5,6 +5,7 @@
 
 #include <elf.h>
 
+#include <cstddef>
 #include <random>
 
 namespace gantry::test {
@@ -48,6 +49,15 @@ TEST_CASE("a foreign file is refused for what it is") {
     check_unreadable("!<arch>\n", {"static library"});
     check_error(ErrorCode::bad_input, {"host object, library or program"},
                 [] { static_cast<void>(Image::read(RECORDING_DRIVER)); });
+}
+
+TEST_CASE("a cubin from CUDA 12 has its architecture in the low byte of its flags") {
+    std::string cubin = text_of(sample().cubin());
+    cubin[EI_ABIVERSION] = 7;
+    // The flags that nvcc 12.4 writes.
+    constexpr std::size_t flags = offsetof(Elf64_Ehdr, e_flags);
+    CHECK(parse(cubin.replace(flags, 4, "\x5a\x05\x5a\x00"s)).arch() == "sm_90");
+    CHECK(parse(cubin.replace(flags, 4, "\x5a\x0d\x5a\x00"s)).arch() == "sm_90a");
 }
 
 TEST_CASE("a cubin of an unknown ABI version is not guessed at") {
