@@ -25,6 +25,8 @@ add_library(gantry)
 add_library(gantry::gantry ALIAS gantry)
 gantry_internal(gantry)
 set_target_properties(gantry PROPERTIES POSITION_INDEPENDENT_CODE ON)
+# Without this, position-independent code may not inline its own functions.
+target_compile_options(gantry PRIVATE -fno-semantic-interposition)
 target_compile_features(gantry PUBLIC cxx_std_20)
 target_include_directories(gantry PUBLIC "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(gantry PRIVATE spdlog::spdlog Threads::Threads ${CMAKE_DL_LIBS})

@@ -12,22 +12,4 @@ Context::~Context() {
     clean_up([this] { driver().context_release(device_.handle); });
 }
 
-ContextScope::ContextScope(const Context& context) {
-    CUcontext current{};
-    driver().context_current(&current);
-    if (current != context.handle()) {
-        driver().context_push(context.handle());
-        pushed_ = true;
-    }
-}
-
-ContextScope::~ContextScope() {
-    if (pushed_) {
-        clean_up([] {
-            CUcontext popped{};
-            driver().context_pop(&popped);
-        });
-    }
-}
-
 }  // namespace gantry::detail

@@ -28,20 +28,6 @@ private:
     CUcontext handle_{};
 };
 
-/// Makes a context current on this thread, and afterwards leaves the thread as the host had it.
-class ContextScope {
-public:
-    explicit ContextScope(const Context& context);
-    ContextScope(const ContextScope&) = delete;
-    ContextScope(ContextScope&&) = delete;
-    ContextScope& operator=(const ContextScope&) = delete;
-    ContextScope& operator=(ContextScope&&) = delete;
-    ~ContextScope();
-
-private:
-    bool pushed_{false};
-};
-
 /// A destructor cannot throw, so a driver call that fails in one goes to the log.
 template <class Work>
 void clean_up(const Work& work) noexcept {
@@ -51,6 +37,34 @@ void clean_up(const Work& work) noexcept {
         log_warning("while cleaning up: {}", error.what());
     }
 }
+
+/// Makes a context current on this thread, and afterwards leaves the thread as the host had it.
+class ContextScope {
+public:
+    explicit ContextScope(const Context& context) {
+        CUcontext current{};
+        driver().context_current(&current);
+        if (current != context.handle()) {
+            driver().context_push(context.handle());
+            pushed_ = true;
+        }
+    }
+    ContextScope(const ContextScope&) = delete;
+    ContextScope(ContextScope&&) = delete;
+    ContextScope& operator=(const ContextScope&) = delete;
+    ContextScope& operator=(ContextScope&&) = delete;
+    ~ContextScope() {
+        if (pushed_) {
+            clean_up([] {
+                CUcontext popped{};
+                driver().context_pop(&popped);
+            });
+        }
+    }
+
+private:
+    bool pushed_{false};
+};
 
 /// Owns a module, stream or event of the driver's, and keeps its context alive.
 template <class Handle>

@@ -56,10 +56,9 @@ void* EntryPoints::address_of(const char* name) const {
     return address;
 }
 
-const Driver& driver() {
+const Driver& open_driver() {
     // Never destroyed, so that it outlives the host's static objects.
-    static const Driver* const table = new Driver;
-    return *table;
+    return *new Driver;
 }
 
 std::string failure_text(std::string_view call, std::string_view subject, CUresult result) {

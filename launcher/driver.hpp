@@ -123,8 +123,13 @@ struct Driver {
     Call<PFN_cuEventElapsedTime_v2000> event_elapsed{entries, "cuEventElapsedTime"};
 };
 
+const Driver& open_driver();
+
 /// Opens libcuda at first use, and throws if it is missing or too old. `device_count` starts it.
-const Driver& driver();
+inline const Driver& driver() {
+    static const Driver& table = open_driver();
+    return table;
+}
 
 /// Whether the work behind a stream or an event has finished.
 template <class Handle>

@@ -29,8 +29,9 @@ void call_driver(const detail::KernelState& kernel, const CUlaunchConfig& config
     launch.about(kernel.label, &config, kernel.function, nullptr, extra);
 }
 
-void submit(const detail::KernelState& kernel, const detail::LaunchRequest& request,
-            std::span<const std::byte> block) {
+[[gnu::flatten]] void submit(const detail::KernelState& kernel,
+                             const detail::LaunchRequest& request,
+                             std::span<const std::byte> block) {
     const auto [grid, threads] =
         shape_of(request, kernel.context->device(), kernel.limits, kernel.label);
     CUstream stream = nullptr;
