@@ -47,7 +47,7 @@ int Device::count() {
     try {
         return detail::device_count();
     } catch (const Error& error) {
-        if (error.code() != ErrorCode::library_missing && error.code() != ErrorCode::no_device) {
+        if (!detail::means_no_gpu(error)) {
             throw;
         }
         detail::log_debug("{}", error.what());

@@ -30,6 +30,10 @@ int device_count() {
     return count;
 }
 
+bool means_no_gpu(const Error& error) noexcept {
+    return error.code() == ErrorCode::library_missing || error.code() == ErrorCode::no_device;
+}
+
 DeviceInfo device_info(int ordinal) {
     const int count = device_count();
     if (ordinal < 0 || ordinal >= count) {

@@ -2,6 +2,8 @@
 
 #include "ptx/image/arch.hpp"
 
+#include <gantry/error.hpp>
+
 #include <cuda.h>
 
 #include <array>
@@ -28,6 +30,9 @@ struct DeviceInfo {
 
 /// Starts the driver. It is at least 1: with no GPU, the error says why there is none.
 int device_count();
+
+/// Whether an error from opening a device says that there is none, and not that one failed.
+bool means_no_gpu(const Error& error) noexcept;
 
 DeviceInfo device_info(int ordinal);
 

@@ -41,6 +41,15 @@ std::string first_few(std::span<const std::string> items, std::string_view separ
                        items.size() - most);
 }
 
+std::string hanging(std::string_view text, std::size_t indent) {
+    std::string shown;
+    for (const char c : text) {
+        shown += c;
+        shown.append(c == '\n' ? indent : 0, ' ');
+    }
+    return shown;
+}
+
 std::string printable(std::string_view text) {
     std::string shown;
     for (const char c : text) {

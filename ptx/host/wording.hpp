@@ -18,6 +18,9 @@ std::string joined(std::span<const std::string> items, std::string_view separato
 /// Joins the first few, and says how many more there are.
 std::string first_few(std::span<const std::string> items, std::string_view separator);
 
+/// Indents each line after the first, for a message that is shown in a column.
+std::string hanging(std::string_view text, std::size_t indent);
+
 /// Escapes control characters, so that text from a file cannot drive a terminal.
 std::string printable(std::string_view text);
 

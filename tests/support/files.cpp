@@ -1,10 +1,12 @@
 #include "tests/support/files.hpp"
 
+#include "ptx/host/file.hpp"
+
 #include <fmt/core.h>
 
+#include <cstdint>
 #include <cstdlib>
 #include <fstream>
-#include <sstream>
 #include <stdexcept>
 
 namespace gantry::test {
@@ -20,13 +22,7 @@ fs::path case_file(const std::string& name) {
 }
 
 std::string contents_of(const fs::path& file) {
-    const std::ifstream stream{file, std::ios::binary};
-    if (!stream) {
-        throw std::runtime_error{"cannot read " + file.string()};
-    }
-    std::ostringstream text;
-    text << stream.rdbuf();
-    return text.str();
+    return detail::read_file(file, SIZE_MAX);
 }
 
 std::string text_of(std::span<const std::byte> bytes) {

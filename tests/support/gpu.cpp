@@ -1,5 +1,6 @@
 #include "tests/support/gpu.hpp"
 
+#include "launcher/device_info.hpp"
 #include "ptx/host/environment.hpp"
 
 #include <cstdlib>
@@ -13,9 +14,8 @@ Device require_gpu(std::size_t gibibytes) {
         static_cast<void>(gpu.allocate<std::byte>(gibibytes << 30U));
         return gpu;
     } catch (const Error& error) {
-        const bool is_absent = error.code() == ErrorCode::library_missing ||
-                               error.code() == ErrorCode::no_device ||
-                               error.code() == ErrorCode::out_of_memory;
+        const bool is_absent =
+            detail::means_no_gpu(error) || error.code() == ErrorCode::out_of_memory;
         if (!is_absent || detail::environment("GANTRY_REQUIRE_GPU") == "1") {
             throw;
         }

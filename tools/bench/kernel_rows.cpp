@@ -18,13 +18,6 @@ struct Sampling {
 constexpr Sampling throughput{.rounds = 60, .batch = 10};
 constexpr Sampling latency{.rounds = 2000, .batch = 1};
 
-template <class Workload, class Work>
-void verify(Workload& workload, const Work& work) {
-    workload.spoil();
-    work();
-    workload.check();
-}
-
 /// Verifies Gantry's side, and times it against a baseline that the caller has verified.
 template <class Workload, class Baseline>
 Times race(Workload& workload, const Stream& stream, Sampling sampling, const Baseline& baseline) {

@@ -51,11 +51,8 @@ Times race_launches(const Device& gpu, const Stream& stream) {
         });
     };
 
-    for (const Sample& side : {Sample{checked}, Sample{raw}}) {
-        vadd.spoil();
-        side();
-        vadd.check();
-    }
+    verify(vadd, checked);
+    verify(vadd, raw);
     return compare(400, checked, raw);
 }
 

@@ -1,7 +1,9 @@
 #include "tools/cli/demo.hpp"
 
+#include "launcher/device_info.hpp"
 #include "launcher/kernels/bundled.hpp"
 #include "ptx/compile/nvrtc.hpp"
+#include "ptx/host/wording.hpp"
 #include "tools/cli/byte_map.hpp"
 #include "tools/workloads/timing.hpp"
 #include "tools/workloads/workloads.hpp"
@@ -26,11 +28,7 @@ T* address(std::uintptr_t value) {
 }
 
 void print_indented(std::string_view text) {
-    fmt::print("   ");
-    for (const char c : text) {
-        fmt::print("{}{}", c, c == '\n' ? "   " : "");
-    }
-    fmt::print("\n");
+    fmt::print("   {}\n", detail::hanging(text, 3));
 }
 
 Image compile_bundled(const detail::BundledFile& file, const std::string& arch) {
@@ -101,12 +99,10 @@ void compile_and_pack(const std::string& arch) {
 template <class Workload>
 void launch_and_verify(std::string_view name, std::string_view size, Workload workload) {
     const Stream stream = workload.gpu.default_stream();
-    workload.spoil();
-    workload.run(stream);
-    workload.check();
+    const auto run = [&] { workload.run(stream); };
+    verify(workload, run);
 
     const workloads::DeviceTimer timer{workload.gpu, stream};
-    const auto run = [&] { workload.run(stream); };
     static_cast<void>(timer.seconds(20, run));
     const double speed = static_cast<double>(workload.bytes()) / timer.seconds(20, run) / 1e9;
     fmt::print("   {:10} {:20} matches the CPU  {:6.0f} GB/s\n", name, size, speed);
@@ -120,7 +116,7 @@ ExitStatus demo() {
     try {
         gpu.emplace();
     } catch (const Error& error) {
-        if (error.code() != ErrorCode::library_missing && error.code() != ErrorCode::no_device) {
+        if (!detail::means_no_gpu(error)) {
             throw;
         }
         why_no_gpu = error.what();

@@ -4,6 +4,7 @@
 #include "launcher/driver.hpp"
 #include "ptx/compile/nvrtc.hpp"
 #include "ptx/host/fail.hpp"
+#include "ptx/host/wording.hpp"
 #include "tools/cli/json_output.hpp"
 
 #include <gantry/gantry.hpp>
@@ -88,12 +89,8 @@ void examine_devices(std::vector<Finding>& findings, bool can_compile) {
 }
 
 void print_finding(const Finding& finding) {
-    constexpr std::size_t indent = 19;
-    fmt::print("{:10}{:9}", finding.name, finding.ok ? "ok" : "PROBLEM");
-    for (const char c : finding.detail) {
-        fmt::print("{}{:{}}", c, "", c == '\n' ? indent : 0);
-    }
-    fmt::print("\n");
+    const std::string lead = fmt::format("{:10}{:9}", finding.name, finding.ok ? "ok" : "PROBLEM");
+    fmt::print("{}{}\n", lead, detail::hanging(finding.detail, lead.size()));
 }
 
 }  // namespace

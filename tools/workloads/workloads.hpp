@@ -70,4 +70,12 @@ struct Hash {
     Buffer<std::uint32_t> keys, values;
 };
 
+/// Throws `WrongResult` unless `work` itself writes the workload's right output.
+template <class Workload, class Work>
+void verify(Workload& workload, const Work& work) {
+    workload.spoil();
+    work();
+    workload.check();
+}
+
 }  // namespace gantry::workloads
