@@ -26,7 +26,7 @@ function(gantry_test_program name)
     add_executable(${name} ${ARGN})
     gantry_internal(${name})
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
-    # The library under test is optimised. Optimising the tests too would triple their build time.
+    # The library under test is optimised. The tests are not, so that they build sooner.
     target_compile_options(${name} PRIVATE -O0)
     target_link_libraries(${name} PRIVATE test-support)
     add_dependencies(${name} example-vadd gantry-cli recording-driver)
