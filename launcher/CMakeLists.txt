@@ -14,6 +14,7 @@ target_sources(gantry PRIVATE
     launch_shape.cpp
     memory.cpp
     module.cpp
+    pointer_check.cpp
     stream.cpp
 )
 gantry_embed_text(gantry kernels/hasher.cu kernels/reduction.cu kernels/vadd.cu)

@@ -61,6 +61,7 @@ DeviceInfo device_info(int ordinal) {
                            attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
                            attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)};
     const int max_block_threads = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+    const bool reaches_pageable_memory = attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) != 0;
 
     return {.ordinal = ordinal,
             .handle = handle,
@@ -69,7 +70,8 @@ DeviceInfo device_info(int ordinal) {
             .memory_bytes = memory,
             .max_grid = max_grid,
             .max_block = max_block,
-            .max_block_threads = max_block_threads};
+            .max_block_threads = max_block_threads,
+            .reaches_pageable_memory = reaches_pageable_memory};
 }
 
 std::string label_of(const DeviceInfo& device) {

@@ -26,6 +26,7 @@ struct DeviceInfo {
     Extent max_grid;
     Extent max_block;
     std::int64_t max_block_threads;
+    bool reaches_pageable_memory;  ///< so any host pointer is good on it
 };
 
 /// Starts the driver. It is at least 1: with no GPU, the error says why there is none.

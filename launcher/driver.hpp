@@ -89,12 +89,7 @@ struct Driver {
     Call<PFN_cuModuleLoadDataEx_v2010> module_load{entries, "cuModuleLoadDataEx"};
     Call<PFN_cuModuleUnload_v2000> module_unload{entries, "cuModuleUnload"};
     Call<PFN_cuModuleGetFunction_v2000> module_function{entries, "cuModuleGetFunction"};
-    Call<PFN_cuModuleGetFunctionCount_v12040> module_function_count{entries,
-                                                                    "cuModuleGetFunctionCount"};
-    Call<PFN_cuModuleEnumerateFunctions_v12040> module_functions{entries,
-                                                                 "cuModuleEnumerateFunctions"};
 
-    Call<PFN_cuFuncGetName_v12030> function_name{entries, "cuFuncGetName"};
     Call<PFN_cuFuncGetParamInfo_v12040> function_param{entries, "cuFuncGetParamInfo"};
     Call<PFN_cuFuncGetAttribute_v2020> function_attribute{entries, "cuFuncGetAttribute"};
     Call<PFN_cuOccupancyMaxPotentialBlockSize_v6050> best_block_size{
@@ -104,6 +99,7 @@ struct Driver {
     Call<PFN_cuMemAlloc_v3020> memory_allocate{entries, "cuMemAlloc"};
     Call<PFN_cuMemFree_v3020> memory_free{entries, "cuMemFree"};
     Call<PFN_cuMemGetInfo_v3020> memory_info{entries, "cuMemGetInfo"};
+    Call<PFN_cuPointerGetAttributes_v7000> pointer_attributes{entries, "cuPointerGetAttributes"};
     Call<PFN_cuMemcpyHtoD_v3020> copy_to_device{entries, "cuMemcpyHtoD"};
     Call<PFN_cuMemcpyDtoH_v3020> copy_to_host{entries, "cuMemcpyDtoH"};
     Call<PFN_cuMemcpyDtoHAsync_v3020> copy_to_host_async{entries, "cuMemcpyDtoHAsync"};

@@ -2,11 +2,15 @@
 
 #include "launcher/device_state.hpp"
 #include "launcher/kernel_state.hpp"
+#include "launcher/pointer_check.hpp"
 #include "ptx/abi/packing.hpp"
+#include "ptx/abi/param_offsets.hpp"
 #include "ptx/abi/signature.hpp"
 #include "ptx/host/access.hpp"
 
+#include <algorithm>
 #include <array>
+#include <vector>
 
 namespace gantry {
 namespace {
@@ -84,8 +88,24 @@ void Kernel::launch_described(const LaunchConfig& config,
     // NOLINTNEXTLINE(*-member-init): packing fills the part that is used, which is mostly tiny
     std::array<std::byte, detail::max_param_bytes> storage;
     const auto block = std::span{storage}.first(Access::state(state_->signature)->param_bytes);
-    detail::pack_arguments(state_->signature, arguments, block);
+    const detail::Reachable reachable{state_->context, detail::obstacle_at};
+    pack_arguments(state_->signature, arguments, block, {state_->is_strict, &reachable});
     submit(*state_, Access::state(config), block);
+}
+
+void Kernel::launch_values(const LaunchConfig& config, std::span<const Value> values) const {
+    std::array<detail::Argument, 32> few;
+    std::vector<detail::Argument> many(values.size() > few.size() ? values.size() : 0);
+    const auto arguments = many.empty() ? std::span{few}.first(values.size()) : std::span{many};
+    std::ranges::transform(values, arguments.begin(),
+                           [](const Value& value) { return detail::describe(value); });
+    launch_described(config, arguments);
+}
+
+Kernel Kernel::strict() const {
+    auto state = std::make_shared<detail::KernelState>(*state_);
+    state->is_strict = true;
+    return Kernel{std::move(state)};
 }
 
 void Kernel::launch_packed(const LaunchConfig& config, std::span<const std::byte> block) const {

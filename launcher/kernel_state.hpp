@@ -18,6 +18,7 @@ struct KernelState {
     Signature signature;
     std::string label;  ///< "kernel vadd"
     KernelLimits limits;
+    bool is_strict{false};
 };
 
 /// Needs the function's context to be current.

@@ -2,12 +2,13 @@
 
 #include "launcher/kernel_state.hpp"
 #include "launcher/module_state.hpp"
-#include "ptx/abi/kernel_name.hpp"
-#include "ptx/abi/signature.hpp"
+#include "ptx/abi/declarations.hpp"
 #include "ptx/host/access.hpp"
 #include "ptx/host/fail.hpp"
 #include "ptx/host/wording.hpp"
-#include "ptx/image/image.hpp"
+#include "ptx/image/lookup.hpp"
+#include "ptx/image/ptx_module.hpp"
+#include "ptx/types/demangle.hpp"
 
 #include <algorithm>
 #include <array>
@@ -17,16 +18,10 @@ namespace gantry {
 namespace detail {
 namespace {
 
-/// True for the cubin, false for the PTX.
-bool choose_cubin(const ImageState& image, const DeviceInfo& device) {
-    if (!image.cubin.empty() && cubin_runs_on(image.arch, device.arch)) {
-        return true;
-    }
-    if (!image.ptx.empty() && ptx_runs_on(image.arch, device.arch)) {
-        return false;
-    }
-    fail(ErrorCode::bad_input, "{} has code for {}, which does not run on {}; compile it for {}",
-         image.name, to_string(image.arch), label_of(device), to_string(device.arch));
+Image code_for(const Image& image, const DeviceInfo& device) {
+    // Code for this very chip is the best that there is.
+    return narrowed(image, {device.arch.number, "a"},
+                    fmt::format("{}; compile it for {}", label_of(device), to_string(device.arch)));
 }
 
 CUmodule load_code(const std::string& code, const std::string& name) {
@@ -47,60 +42,69 @@ CUmodule load_code(const std::string& code, const std::string& name) {
     return module;
 }
 
-std::vector<std::string> symbols_from_driver(const ModuleState& module) {
-    const ContextScope scope{module.loaded.context()};
-    const std::string& name = module.image.name();
-    unsigned count = 0;
-    driver().module_function_count.about(name, &count, module.loaded.handle());
-    std::vector<CUfunction> functions(count);
-    if (count != 0) {
-        driver().module_functions.about(name, functions.data(), count, module.loaded.handle());
-    }
-    std::vector<std::string> symbols;
-    for (CUfunction function : functions) {
-        const char* symbol = nullptr;
-        driver().function_name.about(name, &symbol, function);
-        symbols.emplace_back(symbol);
-    }
-    std::ranges::sort(symbols);
-    return symbols;
-}
-
-Signature signature_from_driver(CUfunction function, const std::string& symbol,
-                                std::string_view label, std::string_view image_name) {
-    std::vector<Param> params;
+/// The driver has compiled the PTX, so it has the last word on the layout.
+KernelRecord with_drivers_layout(KernelRecord kernel, CUfunction function, std::string_view label) {
+    std::vector<ParamRecord> params;
     for (;;) {
-        std::size_t offset = 0;
-        std::size_t size = 0;
+        ParamRecord param;
         const CUresult result =
-            driver().function_param.attempt(function, params.size(), &offset, &size);
+            driver().function_param.attempt(function, params.size(), &param.offset, &param.size);
         // The driver gives no count; it refuses the first index past the end.
         if (result == CUDA_ERROR_INVALID_VALUE) {
-            return make_signature(symbol, std::move(params), image_name);
+            break;
         }
         driver().function_param.check(result, label);
-        params.push_back(make_param(offset, size));
+        params.push_back(param);
+    }
+    const KernelRecord read = kernel;
+    kernel.params = std::move(params);
+    add_ptx_kinds(kernel, read);
+    return kernel;
+}
+
+/// A template that is instantiated late is in a module of its own, with its own copy of each
+/// variable. That does no harm for the toolkit's empty tags, or for constants that were folded
+/// into the code and so are only named where they are declared.
+void check_no_variable_is_used(const Image& image, std::string_view instance) {
+    const Image later = origin_of(image)->with_instance(std::string{instance});
+    const auto mentions = names_in_ptx_code(later.ptx());
+    for (const Variable& variable : later.variables()) {
+        const std::string& name = variable.name();
+        const bool is_toolkits =
+            name.starts_with("cuda::") || name.starts_with("thrust::") || name.starts_with("cub::");
+        if (!is_toolkits && mentions.count(variable.symbol()) > 1) {
+            fail(ErrorCode::bad_request,
+                 "{} was compiled without {}, which would now get a copy of its own of the "
+                 "variable {}; name it in CompileOptions::instantiate",
+                 image.name(), printable(instance), printable(name));
+        }
     }
 }
 
 }  // namespace
 
 ModuleState::ModuleState(std::shared_ptr<const Context> context, const Image& source)
-    : image{source},
-      from_cubin{choose_cubin(*Access::state(image), context->device())},
-      loaded{std::move(context),
-             [this] {
-                 return load_code(from_cubin ? Access::state(image)->cubin : image.ptx(),
-                                  image.name());
-             },
-             driver().module_unload} {
-    if (from_cubin) {
-        std::ranges::transform(image.kernels(), std::back_inserter(symbols), &Signature::symbol);
-    } else {
-        symbols = symbols_from_driver(*this);
+    : context_{std::move(context)}, image_{code_for(source, context_->device())} {
+    if (const std::vector<Builds>& modules = Access::state(image_)->modules; modules.size() == 1) {
+        only_handle_ = handle_of(modules.front().front());
     }
-    log_debug("loaded the {} of {} on {}", from_cubin ? "cubin" : "PTX", image.name(),
-              label_of(loaded.context().device()));
+}
+
+CUmodule ModuleState::handle_of(const CodeRef& code) const {
+    const std::scoped_lock lock{mutex_};
+    const auto load = [&] {
+        // Reading it first keeps damage from the driver, which takes a cubin with no size.
+        if (code->contents().is_32_bit) {
+            fail(ErrorCode::bad_input,
+                 "{} has `.address_size 32`, and a 64-bit program cannot load code with 32-bit "
+                 "pointers; build it for a 64-bit host",
+                 code->name());
+        }
+        log_debug("loading the {} of {} on {}", code->is_ptx() ? "PTX" : "cubin", code->name(),
+                  label_of(context_->device()));
+        return load_code(code->bytes(), code->name());
+    };
+    return loaded_.try_emplace(code, context_, load, driver().module_unload).first->second.handle();
 }
 
 Module load_module(std::shared_ptr<const Context> context, const Image& image) {
@@ -110,25 +114,29 @@ Module load_module(std::shared_ptr<const Context> context, const Image& image) {
 }  // namespace detail
 
 Kernel Module::kernel(std::string_view name) const {
-    const Image& image = state_->image;
-    const std::size_t index = detail::find_kernel(state_->symbols, name, image.name());
-    const std::string& symbol = state_->symbols[index];
+    using detail::Access;
+    const auto [image, symbol] = detail::resolve_kernel(state_->image(), name);
+    if (Access::state(image).pointer() != Access::state(state_->image()).pointer()) {
+        detail::check_no_variable_is_used(state_->image(), name);
+    }
+    const detail::LocatedKernel found = detail::locate_kernel(image, symbol);
     const std::string label = "kernel " + detail::printable(detail::name_of(symbol));
 
-    const detail::ContextScope scope{state_->loaded.context()};
+    CUmodule module = state_->handle_of(found.code);
+    const detail::ContextScope scope{state_->context()};
     CUfunction function{};
-    detail::driver().module_function.about(label, &function, native(), symbol.c_str());
+    detail::driver().module_function.about(label, &function, module, symbol.c_str());
     const Signature signature =
-        state_->from_cubin ? image.kernels()[index]
-                           : detail::signature_from_driver(function, symbol, label, image.name());
+        signature_with(found.code, found.code->is_ptx()
+                                       ? detail::with_drivers_layout(*found.record, function, label)
+                                       : *found.record);
     const detail::KernelLimits limits = detail::query_limits(function, label);
-    return detail::Access::make<Kernel>(
-        std::make_shared<const detail::KernelState>(detail::KernelState{
-            state_.pointer(), &state_->loaded.context(), function, signature, label, limits}));
+    return Access::make<Kernel>(std::make_shared<const detail::KernelState>(detail::KernelState{
+        state_.pointer(), &state_->context(), function, signature, label, limits}));
 }
 
 CUmod_st* Module::native() const noexcept {
-    return state_->loaded.handle();
+    return state_->only_handle();
 }
 
 }  // namespace gantry

@@ -1,23 +1,39 @@
 #pragma once
 
 #include "launcher/context.hpp"
+#include "ptx/image/image.hpp"
 
 #include <gantry/image.hpp>
 #include <gantry/module.hpp>
 
+#include <map>
 #include <memory>
-#include <string>
-#include <vector>
+#include <mutex>
 
 namespace gantry::detail {
 
-struct ModuleState {
+class ModuleState {
+public:
+    /// One cubin or PTX module is loaded at once. A library may have hundreds, so those wait.
     ModuleState(std::shared_ptr<const Context> context, const Image& source);
 
-    Image image;
-    bool from_cubin;  ///< if not, the driver compiled the PTX, and only it knows the layouts
-    Owned<CUmodule> loaded;
-    std::vector<std::string> symbols;  ///< for a cubin, in the order of `image.kernels()`
+    [[nodiscard]] const Context& context() const noexcept { return *context_; }
+
+    /// Only what runs on the device.
+    [[nodiscard]] const Image& image() const noexcept { return image_; }
+
+    /// Null if the image has several.
+    [[nodiscard]] CUmodule only_handle() const noexcept { return only_handle_; }
+
+    /// Loads it the first time.
+    [[nodiscard]] CUmodule handle_of(const CodeRef& code) const;
+
+private:
+    std::shared_ptr<const Context> context_;
+    Image image_;
+    mutable std::mutex mutex_;
+    mutable std::map<CodeRef, Owned<CUmodule>> loaded_;
+    CUmodule only_handle_{};
 };
 
 Module load_module(std::shared_ptr<const Context> context, const Image& image);

@@ -2,6 +2,17 @@ find_package(doctest REQUIRED)
 find_package(nlohmann_json REQUIRED)
 include("${doctest_DIR}/doctest.cmake")
 
+# Tests that need one of these are left out where it is missing.
+set(toolkit "${GANTRY_CUDA_INCLUDE_DIR}/..")
+find_program(GANTRY_CUOBJDUMP cuobjdump HINTS "${toolkit}/bin")
+find_library(GANTRY_CURAND curand HINTS "${toolkit}" PATH_SUFFIXES lib64 lib)
+find_path(GANTRY_BOOST boost/pfr.hpp)
+foreach(found IN ITEMS GANTRY_BOOST GANTRY_CUOBJDUMP GANTRY_CURAND GANTRY_NVCC)
+    if(NOT ${found})
+        message(STATUS "Some tests are left out: ${found} was not found")
+    endif()
+endforeach()
+
 add_library(recording-driver SHARED launcher/recorded/recording.cpp)
 gantry_internal(recording-driver)
 
@@ -11,14 +22,19 @@ add_library(test-support OBJECT
     support/gpu.cpp
     support/layouts.cpp
     support/main.cpp
-    support/process.cpp)
+    support/process.cpp
+    support/random_kernels.cpp
+    support/toolkit.cpp)
 gantry_internal(test-support)
 target_link_libraries(test-support PUBLIC gantry doctest::doctest Threads::Threads)
 target_compile_definitions(test-support PUBLIC
     DOCTEST_CONFIG_SUPER_FAST_ASSERTS
     GANTRY_CLI="$<TARGET_FILE:gantry-cli>"
     GANTRY_CUDA_VERSION=${gantry_cuda_version}
+    GANTRY_CUOBJDUMP="${GANTRY_CUOBJDUMP}"
+    GANTRY_CURAND="${GANTRY_CURAND}"
     GANTRY_EXAMPLE="$<TARGET_FILE:example-vadd>"
+    GANTRY_NVCC="${GANTRY_NVCC}"
     GANTRY_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
     RECORDING_DRIVER="$<TARGET_FILE:recording-driver>")
 
@@ -35,15 +51,22 @@ endfunction()
 # The real NVRTC and real images, with no GPU.
 gantry_test_program(ptx-tests
     ptx/compile_test.cpp
+    ptx/container_test.cpp
+    ptx/conversion_test.cpp
+    ptx/cuobjdump_test.cpp
+    ptx/declaration_test.cpp
+    ptx/demangle_test.cpp
     ptx/image_test.cpp
     ptx/kernel_name_test.cpp
     ptx/layout_test.cpp
     ptx/param_packer_test.cpp
-    ptx/source_test.cpp)
+    ptx/ptx_reader_test.cpp
+    ptx/source_test.cpp
+    ptx/type_match_test.cpp)
 target_link_libraries(ptx-tests PRIVATE spdlog::spdlog)
 doctest_discover_tests(ptx-tests TEST_PREFIX "ptx/" ADD_LABELS 0 PROPERTIES LABELS ptx)
 
-gantry_test_program(tools-tests tools/cli_test.cpp tools/inspect_test.cpp)
+gantry_test_program(tools-tests tools/cli_test.cpp tools/inspect_test.cpp tools/pack_test.cpp)
 target_link_libraries(tools-tests PRIVATE nlohmann_json::nlohmann_json)
 doctest_discover_tests(tools-tests TEST_PREFIX "tools/" ADD_LABELS 0 PROPERTIES LABELS tools)
 
@@ -62,10 +85,20 @@ foreach(program IN ITEMS recorded-tests allocation-tests)
         PROPERTIES LABELS recorded)
 endforeach()
 
+# With gantry/pfr.hpp, which would change the other files of a unity build too.
+if(GANTRY_BOOST)
+    gantry_test_program(pfr-tests launcher/recorded/pointer_test.cpp ptx/members_test.cpp)
+    target_include_directories(pfr-tests SYSTEM PRIVATE "${GANTRY_BOOST}")
+    target_link_libraries(pfr-tests PRIVATE recording-driver)
+    doctest_discover_tests(pfr-tests TEST_PREFIX "recorded/" ADD_LABELS 0 PROPERTIES LABELS recorded)
+endif()
+
 # A real GPU.
 gantry_test_program(gpu-tests
+    launcher/gpu/argument_test.cpp
     launcher/gpu/hasher_test.cpp
     launcher/gpu/launch_test.cpp
+    launcher/gpu/loading_test.cpp
     launcher/gpu/reduction_test.cpp
     launcher/gpu/vadd_test.cpp
     tools/programs_gpu_test.cpp)
@@ -77,7 +110,7 @@ gantry_test_program(gpu-huge-tests launcher/gpu/huge_test.cpp)
 doctest_discover_tests(gpu-huge-tests TEST_PREFIX "gpu/" ADD_LABELS 0
     PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu-memory)
 
-find_program(GANTRY_COMPUTE_SANITIZER compute-sanitizer HINTS "${GANTRY_CUDA_INCLUDE_DIR}/../bin")
+find_program(GANTRY_COMPUTE_SANITIZER compute-sanitizer HINTS "${toolkit}/bin")
 if(GANTRY_COMPUTE_SANITIZER AND NOT GANTRY_SANITIZE)
     foreach(tool IN ITEMS memcheck racecheck synccheck)
         set(name "gpu/compute-sanitizer ${tool} finds nothing in the bundled kernels")

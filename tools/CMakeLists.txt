@@ -7,12 +7,16 @@ gantry_internal(gantry-tool-parts)
 target_link_libraries(gantry-tool-parts PUBLIC gantry CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 add_executable(gantry-cli
+    cli/arguments.cpp
     cli/byte_map.cpp
     cli/demo.cpp
     cli/doctor.cpp
     cli/input.cpp
     cli/inspect.cpp
-    cli/main.cpp)
+    cli/listing_json.cpp
+    cli/listing_text.cpp
+    cli/main.cpp
+    cli/pack.cpp)
 gantry_internal(gantry-cli)
 set_target_properties(gantry-cli PROPERTIES OUTPUT_NAME gantry)
 target_compile_definitions(gantry-cli PRIVATE GANTRY_VERSION="${PROJECT_VERSION}")

@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$(readlink -f "$0")")/.."
 source tools/prepare.sh
 
-install_missing clang-format-19 clang-tidy-19 shellcheck
+install_missing clang-format-19 clang-tidy-19 libboost-dev shellcheck
 
 mapfile -t sources < <(find include launcher ptx tests tools -path tests/cases -prune -o \
     \( -name '*.cpp' -o -name '*.hpp' -o -name '*.cu' -o -name '*.cuh' \) -print)

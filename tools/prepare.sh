@@ -8,9 +8,13 @@ is_installed() {
         g++) command -v "${CXX:-c++}" >/dev/null; return ;;
         ninja-build) command -v ninja >/dev/null || command -v make >/dev/null; return ;;
         doctest-dev) header=doctest/doctest.h ;;
+        libboost-dev) header=boost/pfr.hpp ;;
+        libclang-rt-19-dev) compgen -G "/usr/lib/llvm-19/lib/clang/19/lib/*/*fuzzer*" >/dev/null; return ;;
         libcli11-dev) header=CLI/CLI.hpp ;;
         libfmt-dev) header=fmt/core.h ;;
+        liblz4-dev) header=lz4.h ;;
         libspdlog-dev) header=spdlog/spdlog.h ;;
+        libzstd-dev) header=zstd.h ;;
         nlohmann-json3-dev) header=nlohmann/json.hpp ;;
         *) command -v "$1" >/dev/null; return ;;
     esac
@@ -39,6 +43,10 @@ install_missing() {
     echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}" >&2
     # One unreachable source fails the update, though the others may have all that is needed.
     "${as_root[@]}" apt-get update -qq >&2 || true
+    # Debian 12's usual Boost is too old to have PFR.
+    if apt-cache show libboost1.81-dev >/dev/null 2>&1; then
+        missing=("${missing[@]/#libboost-dev/libboost1.81-dev}")
+    fi
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
@@ -47,7 +55,7 @@ install_missing() {
 configure() {
     local generator=()
     install_missing g++ cmake ninja-build \
-        doctest-dev libcli11-dev libfmt-dev libspdlog-dev nlohmann-json3-dev
+        doctest-dev libcli11-dev libfmt-dev liblz4-dev libspdlog-dev libzstd-dev nlohmann-json3-dev
     if [[ ! -f "$2/CMakeCache.txt" ]] && command -v ninja >/dev/null; then
         generator=(-G Ninja)
     fi

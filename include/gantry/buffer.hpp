@@ -16,7 +16,7 @@ class Device;
 /// does not copy, and is empty once moved from. As a kernel argument it is a `T*`.
 template <class T>
 class Buffer {
-    static_assert(std::is_trivially_copyable_v<T>,
+    static_assert(detail::is_plain_data<T>,
                   "gantry: a buffer's elements must be trivially copyable");
 
 public:
@@ -51,8 +51,10 @@ private:
 
 template <class T>
 struct detail::Describe<Buffer<T>> {
+    template <class Reader>
     static Argument from(const Buffer<T>& buffer) noexcept {
-        return {describe(buffer.memory_.data()).bytes, &argument_type<T*>};
+        return {address_of(buffer.memory_.data()), sizeof(T*), &argument_type<T*, Reader>,
+                buffer.memory_.context()};
     }
 };
 

@@ -30,6 +30,9 @@ struct CompileOptions {
 
     /// Any other NVRTC options, one to an element: `{"-std=c++20", "-lineinfo"}`.
     std::vector<std::string> options{};
+
+    /// Kernel templates to instantiate: `{"geometry::scale<float>"}`.
+    std::vector<std::string> instantiate{};
 };
 
 /// Compiles with NVRTC. Needs no GPU or driver.

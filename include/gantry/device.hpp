@@ -34,7 +34,7 @@ public:
     /// `sm_90`, say.
     [[nodiscard]] std::string arch() const;
 
-    /// Loads the image's cubin if it runs on this device, and otherwise its PTX.
+    /// Loads the image's best cubin for this device, or failing that its best PTX.
     [[nodiscard]] Module load(const Image& image) const;
 
     /// Compiles for this device, unless the options name an architecture, and loads the result.

@@ -45,7 +45,10 @@ private:
 
 template <class T>
 struct detail::Describe<DeviceSpan<T>> {
-    static Argument from(const DeviceSpan<T>& span) noexcept { return describe(span.data_); }
+    template <class Reader>
+    static Argument from(const DeviceSpan<T>& span) noexcept {
+        return describe<Reader>(span.data_);
+    }
 };
 
 }  // namespace gantry

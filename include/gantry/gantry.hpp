@@ -7,7 +7,9 @@
 #include <gantry/dim3.hpp>
 #include <gantry/error.hpp>
 #include <gantry/event.hpp>
+#include <gantry/field.hpp>
 #include <gantry/image.hpp>
+#include <gantry/instance.hpp>
 #include <gantry/kernel.hpp>
 #include <gantry/kernels.hpp>
 #include <gantry/launch_config.hpp>
@@ -16,4 +18,6 @@
 #include <gantry/signature.hpp>
 #include <gantry/source.hpp>
 #include <gantry/stream.hpp>
+#include <gantry/unchecked.hpp>
+#include <gantry/value.hpp>
 #include <gantry/variable.hpp>

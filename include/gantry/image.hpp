@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace gantry {
 
@@ -16,10 +17,14 @@ namespace detail {
 struct ImageState;
 }
 
-/// Compiled device code and what it says about itself. Needs no GPU. Cheap to copy.
+/// Compiled device code and what it says about itself: one cubin or PTX module, or all those in a
+/// fatbin or a host binary. Needs no GPU. Cheap to copy.
+///
+/// Code in a fatbin is unpacked when it is first needed, so any function here may report damage.
 class Image {
 public:
-    /// Reads a cubin or PTX file of up to 1 GiB, recognised by its content.
+    /// Reads a cubin, PTX, a fatbin, or a host object, static library, shared library or program.
+    /// It is recognised by its content.
     [[nodiscard]] static Image read(const std::filesystem::path& path);
 
     /// The same from memory, which is copied. Errors call it `name`.
@@ -29,13 +34,22 @@ public:
     /// The source or file that it came from.
     [[nodiscard]] const std::string& name() const noexcept;
 
-    /// `sm_90` or `sm_90a` for machine code, `compute_90` for PTX alone.
+    /// `sm_90` or `sm_90a` for machine code, `compute_90` for PTX alone, and a list such as
+    /// `sm_80,sm_90` if there are several.
     [[nodiscard]] std::string arch() const;
 
+    /// The code that would run on a GPU of architecture `arch`, with the offsets that it has
+    /// there. If there is none, the error lists what the image has.
+    [[nodiscard]] Image for_arch(std::string_view arch) const;
+
+    /// Each cubin and PTX module as an image of its own.
+    [[nodiscard]] std::vector<Image> parts() const;
+
     /// Finds a kernel by its symbol, its name (`geometry::scale<float>`, or `scale` if only one
-    /// is called that), or its name and parameters (`fill(int*, int)`).
+    /// is called that), or its name and parameters (`fill(int*, int)`). An image from `compile`
+    /// instantiates a template that it lacks.
     ///
-    /// This and the next two throw for a PTX file, whose layouts are known once it is loaded.
+    /// This and the next throw if a layout differs among the image's architectures.
     [[nodiscard]] Signature kernel(std::string_view name) const;
 
     /// Sorted by symbol.
@@ -44,11 +58,11 @@ public:
     /// Sorted by symbol.
     [[nodiscard]] std::span<const Variable> variables() const;
 
-    /// Empty if the image has none.
-    [[nodiscard]] std::span<const std::byte> cubin() const noexcept;
+    /// Empty unless the image has exactly one.
+    [[nodiscard]] std::span<const std::byte> cubin() const;
 
-    /// Empty if the image has none.
-    [[nodiscard]] const std::string& ptx() const noexcept;
+    /// Empty unless the image has exactly one.
+    [[nodiscard]] const std::string& ptx() const;
 
     /// The compiler's warnings.
     [[nodiscard]] const std::string& log() const noexcept;

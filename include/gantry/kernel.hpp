@@ -5,6 +5,7 @@
 #include <gantry/detail/shared.hpp>
 #include <gantry/launch_config.hpp>
 #include <gantry/signature.hpp>
+#include <gantry/value.hpp>
 
 #include <array>
 #include <cstddef>
@@ -19,16 +20,23 @@ struct KernelState;
 /// A loaded kernel, which keeps its module alive. Cheap to copy, and any thread may launch it.
 class Kernel {
 public:
-    /// Checks the arguments, packs them and queues the kernel, with no lock or heap allocation.
-    /// It returns before the kernel has run.
-    template <class... Args>
+    /// Checks the arguments, packs them and queues the kernel. It returns before the kernel has
+    /// run. Types are matched once; later launches take no lock and make no heap allocation.
+    template <class... Args, class Reader = detail::ReaderFor<Args...>>
     void launch(const LaunchConfig& config, const Args&... args) const {
-        const std::array<detail::Argument, sizeof...(Args)> described{detail::describe(args)...};
+        const std::array<detail::Argument, sizeof...(Args)> described{
+            detail::describe<Reader>(args)...};
         launch_described(config, described);
     }
 
+    /// The same for a list of arguments that is built at run time.
+    void launch_values(const LaunchConfig& config, std::span<const Value> values) const;
+
     /// Launches with a finished block, such as `ParamPacker::bytes()`. Only its size is checked.
     void launch_packed(const LaunchConfig& config, std::span<const std::byte> block) const;
+
+    /// The same kernel, which refuses each argument that it would have had to convert.
+    [[nodiscard]] Kernel strict() const;
 
     /// The layout on the device that it is loaded on.
     [[nodiscard]] const Signature& signature() const noexcept;

@@ -9,7 +9,7 @@
 namespace gantry {
 
 namespace detail {
-struct ModuleState;
+class ModuleState;
 }
 
 /// An image loaded on a device, until its last copy and its last kernel are gone.
@@ -18,7 +18,8 @@ public:
     /// Takes the same names as `Image::kernel`. Look a kernel up once, and keep it.
     [[nodiscard]] Kernel kernel(std::string_view name) const;
 
-    /// The `CUmodule`.
+    /// The `CUmodule`. It is null for a host binary with several, each of which is loaded when
+    /// one of its kernels is asked for.
     [[nodiscard]] CUmod_st* native() const noexcept;
 
 private:

@@ -11,7 +11,7 @@
 namespace gantry {
 
 /// Builds the parameter block that the driver copies to a kernel. Padding is zero, and there is
-/// none after the last argument. Needs no GPU.
+/// none after the last argument. Needs no GPU, and so does not check what pointers point at.
 class ParamPacker {
 public:
     /// Puts each argument at the next multiple of its alignment. Above 16 bytes of alignment the
@@ -21,11 +21,14 @@ public:
     /// Puts each argument at its compiled offset, and refuses one that does not fit.
     explicit ParamPacker(const Signature& signature);
 
+    /// The same, but it also refuses each argument that it would have had to convert.
+    [[nodiscard]] static ParamPacker strict(const Signature& signature);
+
     /// A buffer or a view of one is pushed as its device pointer. A refused argument leaves the
     /// packer as it was.
-    template <class T>
+    template <class T, class Reader = detail::ReaderFor<T>>
     ParamPacker& push(const T& value) {
-        append(detail::describe(value));
+        append(detail::describe<Reader>(value));
         return *this;
     }
 
@@ -33,11 +36,12 @@ public:
     [[nodiscard]] std::span<const std::byte> bytes() const;
 
 private:
-    void append(detail::Argument argument);
+    void append(const detail::Argument& argument);
 
     std::optional<Signature> signature_;
     std::vector<std::byte> block_;
     std::size_t count_{0};
+    bool is_strict_{false};
 };
 
 }  // namespace gantry

@@ -1,5 +1,7 @@
 #include "ptx/abi/packing.hpp"
 
+#include "ptx/abi/param_offsets.hpp"
+#include "ptx/abi/refusal.hpp"
 #include "ptx/abi/signature.hpp"
 #include "ptx/host/access.hpp"
 #include "ptx/host/fail.hpp"
@@ -12,66 +14,85 @@
 namespace gantry::detail {
 namespace {
 
-// Above this the compiler aligns the address in the constant bank, where the block starts at
-// another place on each architecture.
-constexpr std::size_t max_natural_alignment = 16;
-
-constexpr std::string_view long_double_problem =
-    "is a long double, which device code reads as an 8-byte double; pass a double";
-
-std::string description_of(const ArgumentType& type) {
-    switch (type.kind) {
-        case ArgumentKind::integer:
-            return fmt::format("an integer of {}", counted(type.size, "byte"));
-        case ArgumentKind::floating:
-        case ArgumentKind::long_double:
-            return fmt::format("a floating-point number of {} bytes", type.size);
-        case ArgumentKind::pointer:
-            return fmt::format("a pointer of {} bytes", type.size);
-        case ArgumentKind::object:
-            break;
+[[gnu::cold, gnu::noinline]] const Fit& match_anew(const Signature& signature, std::size_t index,
+                                                   const Argument& argument,
+                                                   std::span<const Argument> all) {
+    const SignatureState& state = *Access::state(signature);
+    const Type& known = *state.known.params[index].type;
+    if (!needs_debug_info(argument, known)) {
+        const Param& param = state.params[index];
+        auto result = match(argument, {known, param.offset(), param.size()});
+        if (Fit* fit = std::get_if<Fit>(&result)) {
+            return state.fits.add(index, argument, std::move(*fit));
+        }
     }
-    return fmt::format("an object of {}", counted(type.size, "byte"));
-}
-
-[[noreturn]] void refuse(const Signature& signature, std::size_t index, std::string_view problem) {
-    fail(ErrorCode::arguments_refused, "{}\nargument {} {}", summary_of(signature), index + 1,
-         problem);
-}
-
-// Messages are built apart from the checks, which stay small enough to be inlined into a launch.
-
-[[noreturn, gnu::cold]] void refuse_count(const Signature& signature, std::size_t count) {
-    fail(ErrorCode::arguments_refused, "{}\nit was given {}", summary_of(signature),
-         counted(count, "argument"));
-}
-
-[[noreturn, gnu::cold]] void refuse_type(const Signature& signature, std::size_t index,
-                                         const ArgumentType& type) {
-    if (type.kind == ArgumentKind::long_double) {
-        refuse(signature, index, long_double_problem);
+    auto result = match(argument, slot_of(signature, index));
+    if (const Misfit* misfit = std::get_if<Misfit>(&result)) {
+        refuse_type(signature, index, *misfit, all);
     }
-    const Param& param = signature.params()[index];
-    refuse(signature, index,
-           fmt::format("is {}, but the kernel reads {} at offset {}", description_of(type),
-                       counted(param.size(), "byte"), param.offset()));
+    return state.fits.add(index, argument, std::get<Fit>(std::move(result)));
 }
 
-inline void check_and_copy(const Signature& signature, std::size_t index, Argument argument,
-                           std::span<std::byte> block) {
-    const Param& param = Access::state(signature)->params[index];
-    const ArgumentType& type = *argument.type;
-    if (type.size != param.size() || type.kind == ArgumentKind::long_double) {
-        refuse_type(signature, index, type);
+[[gnu::always_inline]] inline const Fit& check_and_write(const Signature& signature,
+                                                         std::size_t index,
+                                                         const Argument& argument,
+                                                         std::span<const Argument> all,
+                                                         std::byte* block, bool is_strict) {
+    const SignatureState& state = *Access::state(signature);
+    const Fit* found = state.fits.find(index, argument);
+    const Fit& fit = found != nullptr ? *found : match_anew(signature, index, argument, all);
+    if (is_strict && fit.is_conversion) {
+        refuse_conversion(signature, index, argument, all);
     }
     // A copy of a known size is one instruction, and any other is a call.
-    std::byte* const place = block.subspan(param.offset(), type.size).data();
-    if (type.size == 8) {
+    std::byte* const place = block + state.params[index].offset();
+    if (!fit.is_copy) {
+        if (!convert_number(fit.from, argument.bytes, fit.to, place)) {
+            refuse_value(signature, index, argument, fit);
+        }
+    } else if (argument.size == 8) {
         std::memcpy(place, argument.bytes, 8);
-    } else if (type.size == 4) {
+    } else if (argument.size == 4) {
         std::memcpy(place, argument.bytes, 4);
     } else {
-        std::copy_n(argument.bytes, type.size, place);
+        std::copy_n(argument.bytes, argument.size, place);
+    }
+    return fit;
+}
+
+[[noreturn, gnu::cold]] void refuse_pointer(const Signature& signature, std::size_t index,
+                                            const PointerMember& pointer, std::uint64_t address,
+                                            const std::string& obstacle) {
+    refuse_argument(
+        signature, index,
+        fmt::format(
+            "{} {:#x}, which is {}",
+            pointer.path.empty() ? "points to" : "has " + printable(pointer.path) + " pointing to",
+            address,
+            obstacle.empty() ? fmt::format("not aligned to the {} bytes that its elements need",
+                                           pointer.alignment)
+                             : obstacle));
+}
+
+void check_pointers(const Signature& signature, std::span<const Argument> arguments,
+                    const Reachable& reachable) {
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+        const Argument& argument = arguments[i];
+        if (argument.owner == reachable.context) {
+            continue;
+        }
+        for (const PointerMember& pointer :
+             Access::state(signature)->fits.find(i, argument)->pointers) {
+            std::uint64_t address = 0;
+            std::memcpy(&address, argument.bytes + pointer.offset, sizeof(address));
+            if (address == 0) {
+                continue;
+            }
+            const std::string obstacle = reachable.obstacle(*reachable.context, address);
+            if (!obstacle.empty() || (address & (pointer.alignment - 1)) != 0) {
+                refuse_pointer(signature, i, pointer, address, obstacle);
+            }
+        }
     }
 }
 
@@ -83,29 +104,45 @@ void check_argument_count(const Signature& signature, std::size_t count) {
     }
 }
 
-void pack_argument(const Signature& signature, std::size_t index, Argument argument,
-                   std::span<std::byte> block) {
+void pack_argument(const Signature& signature, std::size_t index, const Argument& argument,
+                   std::span<std::byte> block, bool is_strict) {
     if (index >= signature.params().size()) {
-        refuse(signature, index, "is one too many");
+        refuse_argument(signature, index, "is one too many");
     }
-    check_and_copy(signature, index, argument, block);
+    check_and_write(signature, index, argument, {}, block.data(), is_strict);
 }
 
 void pack_arguments(const Signature& signature, std::span<const Argument> arguments,
-                    std::span<std::byte> block) {
+                    std::span<std::byte> block, PackingRules rules) {
     check_argument_count(signature, arguments.size());
     // glibc's memset clears a short block with a masked AVX-512 store, which was measured to add
     // 90 ns to a launch. Its memcpy adds nothing.
     static constexpr std::array<std::byte, max_param_bytes> zeros{};
     std::copy_n(zeros.begin(), block.size(), block.begin());
+
+    const Context* own = rules.reachable == nullptr ? nullptr : rules.reachable->context;
+    bool has_raw_pointer = false;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
-        check_and_copy(signature, i, arguments[i], block);
+        const Fit& fit =
+            check_and_write(signature, i, arguments[i], arguments, block.data(), rules.is_strict);
+        has_raw_pointer |= arguments[i].owner != own && !fit.pointers.empty();
+    }
+    // Afterwards, since a wrong order of arguments is the better thing to be told.
+    if (has_raw_pointer && rules.reachable != nullptr) {
+        check_pointers(signature, arguments, *rules.reachable);
     }
 }
 
-std::size_t natural_offset(std::size_t index, const ArgumentType& type, std::size_t end) {
+std::size_t natural_offset(std::size_t index, const Argument& argument, std::size_t end) {
+    const ArgumentType& type = *argument.type;
     if (type.kind == ArgumentKind::long_double) {
         fail(ErrorCode::arguments_refused, "argument {} {}", index + 1, long_double_problem);
+    }
+    if (type.alignment == 0) {
+        fail(ErrorCode::arguments_refused,
+             "argument {} is bytes of unknown alignment; give the ParamPacker the kernel's "
+             "signature",
+             index + 1);
     }
     if (type.alignment > max_natural_alignment) {
         fail(ErrorCode::arguments_refused,
@@ -113,11 +150,11 @@ std::size_t natural_offset(std::size_t index, const ArgumentType& type, std::siz
              "architecture; give the ParamPacker the kernel's signature",
              index + 1, type.alignment, max_natural_alignment);
     }
-    const std::size_t offset = (end + type.alignment - 1) / type.alignment * type.alignment;
-    if (offset + type.size > max_param_bytes) {
+    const std::size_t offset = aligned_up(end, type.alignment);
+    if (offset + argument.size > max_param_bytes) {
         fail(ErrorCode::arguments_refused,
              "argument {} would end at byte {}, past the limit of {}; pass large data in a buffer",
-             index + 1, offset + type.size, max_param_bytes);
+             index + 1, offset + argument.size, max_param_bytes);
     }
     return offset;
 }

@@ -4,24 +4,39 @@
 #include <gantry/signature.hpp>
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
+#include <string>
 
-/// The packing rules. `ParamPacker` and `Kernel::launch` both come through here, and nothing
-/// here allocates unless it refuses.
+/// Writes arguments to a parameter block. `ParamPacker` and `Kernel::launch` both come through
+/// here. Once an argument's type has fitted, nothing locks or allocates unless it refuses.
 namespace gantry::detail {
+
+/// What a launch knows of the memory that its device can reach.
+struct Reachable {
+    const Context* context;  ///< whose own buffers need no question
+
+    /// Empty if the device can reach the address, and otherwise "host memory", say.
+    std::string (*obstacle)(const Context& context, std::uint64_t address);
+};
+
+struct PackingRules {
+    bool is_strict{false};
+    const Reachable* reachable{nullptr};  ///< without it, pointers are taken as they are
+};
 
 void check_argument_count(const Signature& signature, std::size_t count);
 
 /// Checks argument `index` against its parameter, and writes it to its place in `block`, which
 /// has `param_bytes()` bytes.
-void pack_argument(const Signature& signature, std::size_t index, Argument argument,
-                   std::span<std::byte> block);
+void pack_argument(const Signature& signature, std::size_t index, const Argument& argument,
+                   std::span<std::byte> block, bool is_strict);
 
 /// Checks and packs a whole list, padding included.
 void pack_arguments(const Signature& signature, std::span<const Argument> arguments,
-                    std::span<std::byte> block);
+                    std::span<std::byte> block, PackingRules rules);
 
 /// Where argument `index` goes when there is no signature and the block so far ends at `end`.
-std::size_t natural_offset(std::size_t index, const ArgumentType& type, std::size_t end);
+std::size_t natural_offset(std::size_t index, const Argument& argument, std::size_t end);
 
 }  // namespace gantry::detail

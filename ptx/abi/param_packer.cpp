@@ -8,14 +8,20 @@ namespace gantry {
 
 ParamPacker::ParamPacker(const Signature& signature) : signature_{signature} {}
 
-void ParamPacker::append(detail::Argument argument) {
+ParamPacker ParamPacker::strict(const Signature& signature) {
+    ParamPacker packer{signature};
+    packer.is_strict_ = true;
+    return packer;
+}
+
+void ParamPacker::append(const detail::Argument& argument) {
     if (signature_) {
         block_.resize(signature_->param_bytes());
-        detail::pack_argument(*signature_, count_, argument, block_);
+        detail::pack_argument(*signature_, count_, argument, block_, is_strict_);
     } else {
-        const std::size_t offset = detail::natural_offset(count_, *argument.type, block_.size());
-        block_.resize(offset + argument.type->size);
-        std::copy_n(argument.bytes, argument.type->size, &block_[offset]);
+        const std::size_t offset = detail::natural_offset(count_, argument, block_.size());
+        block_.resize(offset + argument.size);
+        std::copy_n(argument.bytes, argument.size, &block_[offset]);
     }
     ++count_;
 }

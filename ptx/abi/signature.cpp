@@ -1,11 +1,33 @@
 #include "ptx/abi/signature.hpp"
 
-#include "ptx/abi/kernel_name.hpp"
+#include "ptx/abi/param_offsets.hpp"
 #include "ptx/host/access.hpp"
 #include "ptx/host/fail.hpp"
 #include "ptx/host/wording.hpp"
+#include "ptx/types/demangle.hpp"
+#include "ptx/types/spelling.hpp"
+
+#include <algorithm>
 
 namespace gantry {
+namespace {
+
+/// Members of members multiply, so `room` bounds how many are listed.
+// NOLINTNEXTLINE(misc-no-recursion): every reader bounds the depth of its types
+Field field_of(const std::string& name, const detail::Type& type, std::size_t offset,
+               std::size_t size, std::size_t& room) {
+    std::vector<Field> members;
+    if (type.members.size() <= room) {
+        room -= type.members.size();
+        for (const detail::Member& member : type.members) {
+            members.push_back(field_of(member.name, *member.type, offset + member.offset,
+                                       member.type->size, room));
+        }
+    }
+    return detail::Access::make<Field>(name, type.spelling, offset, size, std::move(members));
+}
+
+}  // namespace
 
 const std::string& Signature::name() const noexcept {
     return state_->name;
@@ -21,6 +43,35 @@ std::span<const Param> Signature::params() const noexcept {
 
 std::size_t Signature::param_bytes() const noexcept {
     return state_->param_bytes;
+}
+
+Knowledge Signature::knowledge() const {
+    return state_->everything().knowledge;
+}
+
+std::string Signature::declaration() const {
+    const detail::Account& account = state_->everything();
+    if (account.knowledge < Knowledge::types) {
+        return detail::declaration_of(symbol());
+    }
+    std::vector<std::string> list;
+    list.reserve(account.params.size());
+    for (const auto& [type, param_name] : account.params) {
+        list.push_back(detail::declared_as(type->spelling, param_name));
+    }
+    return fmt::format("{}({})", name(), detail::joined(list, ", "));
+}
+
+std::vector<Field> Signature::fields() const {
+    const detail::Declarations& declared = state_->everything().params;
+    std::size_t room = 16'384;
+    std::vector<Field> fields;
+    fields.reserve(declared.size());
+    for (std::size_t i = 0; i < declared.size(); ++i) {
+        fields.push_back(field_of(declared[i].name, *declared[i].type, params()[i].offset(),
+                                  params()[i].size(), room));
+    }
+    return fields;
 }
 
 void Signature::check_block(std::span<const std::byte> block) const {
@@ -40,33 +91,63 @@ void Signature::check_block(std::span<const std::byte> block) const {
 
 namespace detail {
 
-Param make_param(std::size_t offset, std::size_t size) {
-    return Access::make<Param>(offset, size);
+SignatureState::SignatureState(const KernelRecord& kernel, std::vector<Param> layout,
+                               FetchDebugInfo fetch)
+    : params{std::move(layout)},
+      param_bytes{params.empty() ? 0 : params.back().offset() + params.back().size()},
+      fits{params.size()},
+      symbol{kernel.symbol},
+      name{name_of(symbol)},
+      resources{kernel.resources},
+      known{account_of(kernel)},
+      fetch_{std::move(fetch)} {}
+
+const Account& SignatureState::everything() const {
+    return everything_.get([this] {
+        const auto debug = fetch_ ? fetch_() : std::nullopt;
+        return debug ? with_debug_info(known, params, *debug) : known;
+    });
 }
 
-Signature make_signature(std::string symbol, std::vector<Param> params,
-                         std::string_view image_name) {
+void check_layout(const KernelRecord& kernel, std::string_view image_name) {
     std::size_t end = 0;
-    for (const Param& param : params) {
-        if (param.offset() < end || param.size() > max_param_bytes ||
-            param.offset() > max_param_bytes - param.size()) {
+    for (const ParamRecord& param : kernel.params) {
+        if (param.size == 0) {
+            continue;
+        }
+        if (param.offset < end || param.size > max_param_bytes ||
+            param.offset > max_param_bytes - param.size) {
             fail(ErrorCode::bad_input,
                  "{} is damaged: kernel {} has a parameter of {} at offset {}, which overlaps "
                  "another or ends past the limit of {} bytes",
-                 image_name, printable(symbol), counted(param.size(), "byte"), param.offset(),
+                 image_name, printable(kernel.symbol), counted(param.size, "byte"), param.offset,
                  max_param_bytes);
         }
-        end = param.offset() + param.size();
+        end = param.offset + param.size;
     }
-    std::string name = name_of(symbol);
-    return Access::make<Signature>(std::make_shared<const SignatureState>(
-        SignatureState{std::move(symbol), std::move(name), std::move(params), end}));
+}
+
+Signature make_signature(const KernelRecord& kernel, std::string_view image_name,
+                         FetchDebugInfo fetch) {
+    check_layout(kernel, image_name);
+    std::vector<Param> params;
+    params.reserve(kernel.params.size());
+    std::size_t end = 0;
+    for (const ParamRecord& param : kernel.params) {
+        params.push_back(Access::make<Param>(param.size == 0 ? end : param.offset, param.size));
+        end = params.back().offset() + param.size;
+    }
+    return Access::make<Signature>(
+        std::make_shared<const SignatureState>(kernel, std::move(params), std::move(fetch)));
 }
 
 std::string summary_of(const Signature& signature) {
-    const std::string declaration = printable(declaration_of(signature.symbol()));
+    const std::string declaration = printable(signature.declaration());
     if (signature.params().empty()) {
         return declaration + " takes no parameters";
+    }
+    if (signature.knowledge() >= Knowledge::types) {
+        return declaration;
     }
     std::vector<std::string> slots;
     for (const Param& param : signature.params()) {

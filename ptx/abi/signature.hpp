@@ -1,32 +1,52 @@
 #pragma once
 
+#include "ptx/abi/declarations.hpp"
+#include "ptx/abi/fit_cache.hpp"
+#include "ptx/abi/kernel_record.hpp"
+#include "ptx/host/lazy.hpp"
+
 #include <gantry/signature.hpp>
 
 #include <cstddef>
+#include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace gantry::detail {
 
-/// The most that the driver passes to any kernel.
-inline constexpr std::size_t max_param_bytes = 32'764;
+/// Gives a kernel's parameters as its debug information has them, which may take a compile.
+using FetchDebugInfo = std::function<std::optional<Declarations>()>;
 
 struct SignatureState {
-    std::string symbol;
-    std::string name;
+    SignatureState(const KernelRecord& kernel, std::vector<Param> layout, FetchDebugInfo fetch);
+
+    /// `known`, with the debug information if there is any.
+    [[nodiscard]] const Account& everything() const;
+
     std::vector<Param> params;
     std::size_t param_bytes;
+    FitCache fits;
+    std::string symbol;
+    std::string name;
+    Resources resources;
+    Account known;
+
+private:
+    FetchDebugInfo fetch_;
+    Lazy<Account> everything_;
 };
 
-Param make_param(std::size_t offset, std::size_t size);
+/// Refuses a layout that overlaps or outgrows `max_param_bytes`, as damage in `image_name`.
+void check_layout(const KernelRecord& kernel, std::string_view image_name);
 
-/// Every reader makes its signatures here. A layout that overlaps or outgrows `max_param_bytes`
-/// is refused as damage in `image_name`, so the packer can trust each offset.
-Signature make_signature(std::string symbol, std::vector<Param> params,
-                         std::string_view image_name);
+/// Every signature is made here, from a record that has its offsets. The layout is checked, so the
+/// packer can trust it.
+Signature make_signature(const KernelRecord& kernel, std::string_view image_name,
+                         FetchDebugInfo fetch = {});
 
-/// The first line of a refusal: the kernel and the layout that it reads.
+/// The first line of a refusal: the declaration, and the layout if that tells more.
 std::string summary_of(const Signature& signature);
 
 }  // namespace gantry::detail

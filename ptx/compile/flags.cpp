@@ -2,23 +2,16 @@
 
 #include "ptx/host/fail.hpp"
 #include "ptx/host/wording.hpp"
+#include "ptx/types/spelling.hpp"
 
 #include <algorithm>
-#include <cctype>
+#include <array>
 
 namespace gantry::detail {
 namespace {
 
 bool is_one_line(std::string_view text) {
     return text.find_first_of(std::string_view{"\r\n\0", 3}) == std::string_view::npos;
-}
-
-bool is_identifier(std::string_view text) {
-    const auto is_letter_or_digit = [](unsigned char c) {
-        return c == '_' || std::isalnum(c) != 0;
-    };
-    return !text.empty() && std::isdigit(static_cast<unsigned char>(text.front())) == 0 &&
-           std::ranges::all_of(text, is_letter_or_digit);
 }
 
 /// `TILE` or `SQUARE(x)`.
@@ -74,6 +67,27 @@ std::string checked_option(const std::string& option) {
     return option;
 }
 
+/// NVRTC writes the name into a line of source, which it must not get out of.
+std::string checked_instance(const std::string& name) {
+    const auto has = [&](std::string_view text) { return name.find(text) != std::string::npos; };
+    if (name.empty() || !is_one_line(name) || name.find_first_of(";#\\\"") != std::string::npos ||
+        has("//") || has("/*") || has("_Pragma")) {
+        fail(ErrorCode::bad_request, "'{}' is not the name of a template's instance",
+             printable(name));
+    }
+    return name;
+}
+
+/// Those that would keep debug information out of the PTX, or write a file a second time.
+bool hinders_debug_info(std::string_view option) {
+    constexpr std::array<std::string_view, 12> names{
+        "G",    "device-debug", "lineinfo",      "generate-line-info",
+        "dopt", "Ofc",          "Ofast-compile", "fdevice-time-trace",
+        "time", "pch",          "create-pch",    "use-pch"};
+    option.remove_prefix(std::min(option.find_first_not_of('-'), option.size()));
+    return std::ranges::count(names, option.substr(0, option.find_first_of("= "))) != 0;
+}
+
 }  // namespace
 
 Arch chosen_arch(const CompileOptions& options) {
@@ -95,8 +109,7 @@ Arch chosen_arch(const CompileOptions& options) {
 NvrtcSettings nvrtc_settings(const CompileOptions& options, const Arch& arch) {
     NvrtcSettings settings;
     std::vector<std::string>& flags = settings.flags;
-    // Layouts are read from the cubin, so a virtual architecture is compiled as the real one too.
-    flags = {"--gpu-architecture=" + to_string({arch.number, arch.suffix}), "--device-int128"};
+    flags = {"--gpu-architecture=" + to_string(arch), "--device-int128"};
     if (options.fast_math) {
         flags.emplace_back("--use_fast_math");
     }
@@ -107,7 +120,17 @@ NvrtcSettings nvrtc_settings(const CompileOptions& options, const Arch& arch) {
     std::ranges::transform(options.include_dirs, to_flags, include_flag);
     std::ranges::transform(options.options, to_flags, checked_option);
     std::ranges::transform(nvrtc_info().include_dirs, to_flags, include_flag);
+    std::ranges::transform(options.instantiate, std::back_inserter(settings.names),
+                           checked_instance);
     return settings;
+}
+
+NvrtcSettings debug_settings(CompileOptions options) {
+    std::erase_if(options.options, hinders_debug_info);
+    options.options.emplace_back("--device-debug");
+    Arch arch = chosen_arch(options);
+    arch.is_virtual = true;
+    return nvrtc_settings(options, arch);
 }
 
 }  // namespace gantry::detail

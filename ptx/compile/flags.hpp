@@ -18,4 +18,7 @@ Arch chosen_arch(const CompileOptions& options);
 
 NvrtcSettings nvrtc_settings(const CompileOptions& options, const Arch& arch);
 
+/// For PTX with debug information, and nothing else.
+NvrtcSettings debug_settings(CompileOptions options);
+
 }  // namespace gantry::detail

@@ -28,7 +28,9 @@ struct Nvrtc {
     GANTRY_NVRTC_ENTRY(nvrtcGetSupportedArchs);
     GANTRY_NVRTC_ENTRY(nvrtcCreateProgram);
     GANTRY_NVRTC_ENTRY(nvrtcDestroyProgram);
+    GANTRY_NVRTC_ENTRY(nvrtcAddNameExpression);
     GANTRY_NVRTC_ENTRY(nvrtcCompileProgram);
+    GANTRY_NVRTC_ENTRY(nvrtcGetLoweredName);
     GANTRY_NVRTC_ENTRY(nvrtcGetProgramLogSize);
     GANTRY_NVRTC_ENTRY(nvrtcGetProgramLog);
     GANTRY_NVRTC_ENTRY(nvrtcGetPTXSize);
@@ -98,6 +100,17 @@ public:
     Program& operator=(Program&&) = delete;
     ~Program() { api_->nvrtcDestroyProgram(&handle_); }
 
+    void add_name(const std::string& expression) const {
+        check(*api_, api_->nvrtcAddNameExpression(handle_, expression.c_str()), "take a name");
+    }
+
+    [[nodiscard]] std::string lowered_name(const std::string& expression) const {
+        const char* name = nullptr;
+        check(*api_, api_->nvrtcGetLoweredName(handle_, expression.c_str(), &name),
+              "give the symbol of " + expression);
+        return name;
+    }
+
     [[nodiscard]] nvrtcResult compile(std::span<const std::string> flags) const {
         std::vector<const char*> pointers(flags.size());
         std::ranges::transform(flags, pointers.begin(), &std::string::c_str);
@@ -147,6 +160,9 @@ const NvrtcInfo& nvrtc_info() {
 NvrtcOutput run_nvrtc(const std::string& code, const std::string& file_name,
                       const NvrtcSettings& settings) {
     const Program program{code, file_name, settings.headers};
+    for (const std::string& name : settings.names) {
+        program.add_name(name);
+    }
     const nvrtcResult result = program.compile(settings.flags);
     if (result == NVRTC_ERROR_INVALID_OPTION) {
         fail(ErrorCode::bad_request, "NVRTC {} refused an option for {}:\n{}", nvrtc_info().version,
@@ -156,7 +172,11 @@ NvrtcOutput run_nvrtc(const std::string& code, const std::string& file_name,
         fail(ErrorCode::compile_failed, "{} does not compile ({}):\n{}", file_name,
              nvrtc().nvrtcGetErrorString(result), program.log());
     }
-    return {program.ptx(), program.cubin(), program.log()};
+    NvrtcOutput output{program.ptx(), program.cubin(), program.log(), {}};
+    for (const std::string& name : settings.names) {
+        output.lowered_names.push_back(program.lowered_name(name));
+    }
+    return output;
 }
 
 }  // namespace gantry::detail

@@ -24,12 +24,14 @@ struct MemoryHeader {
 struct NvrtcSettings {
     std::vector<std::string> flags;
     std::vector<MemoryHeader> headers;
+    std::vector<std::string> names;  ///< expressions, which are instantiated and mangled
 };
 
 struct NvrtcOutput {
     std::string ptx;
     std::string cubin;
     std::string log;
+    std::vector<std::string> lowered_names;
 };
 
 NvrtcOutput run_nvrtc(const std::string& code, const std::string& file_name,

@@ -3,7 +3,7 @@
 #include "ptx/host/fail.hpp"
 #include "ptx/host/file.hpp"
 #include "ptx/host/text_encoding.hpp"
-#include "ptx/image/image.hpp"
+#include "ptx/image/read.hpp"
 
 namespace gantry {
 namespace {
@@ -23,8 +23,8 @@ Source Source::file(const std::filesystem::path& path) {
 Source Source::text(std::string_view code, std::string name) {
     detail::check_size_limit(name, code.size(), max_source_bytes);
     if (detail::starts_as_compiled_code(code)) {
-        detail::fail(ErrorCode::bad_input,
-                     "{} is compiled code, not source; Image::read takes a cubin or PTX", name);
+        detail::fail(ErrorCode::bad_input, "{} is compiled code, not source; Image::read takes it",
+                     name);
     }
     Source source;
     source.code_ = detail::decode_text(code, name);

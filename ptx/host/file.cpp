@@ -4,24 +4,23 @@
 #include "ptx/host/wording.hpp"
 
 #include <cerrno>
-#include <cstdio>
-#include <memory>
 #include <system_error>
 #include <vector>
 
 namespace gantry::detail {
-namespace {
 
-struct CloseFile {
-    void operator()(std::FILE* file) const noexcept { static_cast<void>(std::fclose(file)); }
-};
-
-[[noreturn]] void fail_to_read(const std::filesystem::path& path, int error) {
+void fail_to_read(const std::filesystem::path& path, int error) {
     fail(ErrorCode::bad_input, "cannot read '{}': {}", path.string(),
          std::generic_category().message(error));
 }
 
-}  // namespace
+OpenFile open_file(const std::filesystem::path& path) {
+    OpenFile file{std::fopen(path.c_str(), "rbe")};
+    if (!file) {
+        fail_to_read(path, errno);
+    }
+    return file;
+}
 
 void check_size_limit(std::string_view name, std::size_t size, std::size_t limit) {
     if (size > limit) {
@@ -30,11 +29,7 @@ void check_size_limit(std::string_view name, std::size_t size, std::size_t limit
 }
 
 std::string read_file(const std::filesystem::path& path, std::size_t limit) {
-    const std::unique_ptr<std::FILE, CloseFile> file{std::fopen(path.c_str(), "rbe")};
-    if (!file) {
-        fail_to_read(path, errno);
-    }
-
+    const OpenFile file = open_file(path);
     std::string content;
     std::error_code not_a_regular_file;
     const std::size_t size = std::filesystem::file_size(path, not_a_regular_file);

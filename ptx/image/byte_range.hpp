@@ -14,6 +14,11 @@ public:
         : bytes_{bytes}, file_name_{file_name} {}
 
     [[nodiscard]] std::size_t size() const noexcept { return bytes_.size(); }
+    [[nodiscard]] std::string_view view() const noexcept { return bytes_; }
+
+    /// Where it begins in the file.
+    [[nodiscard]] std::size_t start() const noexcept { return start_; }
+
     [[nodiscard]] std::string_view file_name() const noexcept { return file_name_; }
 
     /// `what` names the part, in case it does not fit.
@@ -25,6 +30,13 @@ public:
         T value{};
         part(offset, sizeof(T), what).bytes_.copy(reinterpret_cast<char*>(&value), sizeof(T));
         return value;
+    }
+
+    /// The same bytes, for errors that name a member of an archive.
+    [[nodiscard]] ByteRange called(std::string_view name) const noexcept {
+        ByteRange renamed = *this;
+        renamed.file_name_ = name;
+        return renamed;
     }
 
     /// The text from `offset` up to the next NUL.

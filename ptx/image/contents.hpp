@@ -1,16 +1,38 @@
 #pragma once
 
-#include <gantry/signature.hpp>
+#include "ptx/abi/kernel_record.hpp"
+#include "ptx/image/arch.hpp"
+
 #include <gantry/variable.hpp>
 
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
 #include <vector>
 
 namespace gantry::detail {
 
-/// What an image defines, each list sorted by symbol.
+/// The most that one cubin or PTX module may have, unpacked.
+inline constexpr std::size_t max_image_bytes = std::size_t{1} << 30U;
+
+/// What one cubin or PTX module defines, each list sorted by symbol.
 struct Contents {
-    std::vector<Signature> kernels;
-    std::vector<Variable> variables;
+    Arch arch{};  ///< virtual for PTX
+    std::vector<KernelRecord> kernels{};
+    std::vector<Variable> variables{};
+    bool has_debug_info{false};
+    bool is_32_bit{false};
+
+    void add_variable(std::string_view symbol, MemorySpace space, std::size_t size);
+    void sort();
+    [[nodiscard]] const KernelRecord* find(std::string_view symbol) const;
 };
+
+/// The parameters of each function that debug information tells of, by its symbol.
+using DebugInfo = std::map<std::string, Declarations, std::less<>>;
+
+std::optional<Declarations> declarations_in(const DebugInfo& info, std::string_view symbol);
 
 }  // namespace gantry::detail

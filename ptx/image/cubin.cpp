@@ -1,10 +1,9 @@
 #include "ptx/image/cubin.hpp"
 
-#include "ptx/abi/kernel_name.hpp"
 #include "ptx/abi/signature.hpp"
-#include "ptx/host/access.hpp"
 #include "ptx/host/fail.hpp"
 #include "ptx/host/wording.hpp"
+#include "ptx/image/dwarf_types.hpp"
 #include "ptx/image/elf.hpp"
 #include "ptx/image/nv_info.hpp"
 
@@ -27,9 +26,18 @@ Arch read_arch(const Elf& elf, std::string_view file_name) {
         fail(ErrorCode::bad_input, "{} is a cubin of ELF ABI version {}; Gantry reads 7 and 8",
              file_name, abi_version);
     }
-    const auto compat = std::ranges::find(elf.sections, ".nv.compat", &ElfSection::name);
-    const bool specific = compat != elf.sections.end() && read_is_chip_specific(compat->bytes);
-    return {(flags >> 8U) & 0xffU, specific ? "a" : ""};
+    const unsigned number = (flags >> 8U) & 0xffU;
+    // CUDA 12.8 and 12.9 mark it in the flags, and later versions in a section.
+    const ElfSection* compat = elf.find(".nv.compat");
+    if ((flags & 0x8U) != 0 || (compat != nullptr && read_is_chip_specific(compat->bytes))) {
+        return {number, "a"};
+    }
+    // Code for a family differs from plain code only in the command line that is recorded.
+    const ElfSection* note = elf.find(".note.nv.tkinfo");
+    const bool is_for_family =
+        note != nullptr &&
+        note->bytes.view().find(fmt::format("-arch sm_{}f", number)) != std::string_view::npos;
+    return {number, is_for_family ? "f" : ""};
 }
 
 bool is_kernel(const Elf64_Sym& symbol) {
@@ -37,22 +45,55 @@ bool is_kernel(const Elf64_Sym& symbol) {
            (symbol.st_other & entry_point_flag) != 0;
 }
 
-std::vector<Signature> read_kernels(const ByteRange& file, const Elf& elf) {
-    constexpr std::string_view prefix = ".nv.info.";
-    std::map<std::string_view, ByteRange> records;
-    std::size_t record_bytes = 0;
+/// The sections of one kind that kernels have, by the kernel's symbol.
+std::map<std::string_view, const ElfSection*> sections_after(std::string_view prefix,
+                                                             const Elf& elf) {
+    std::map<std::string_view, const ElfSection*> found;
     for (const ElfSection& section : elf.sections) {
         if (section.name.starts_with(prefix)) {
-            records.emplace(section.name.substr(prefix.size()), section.bytes);
-            record_bytes += section.bytes.size();
+            found.emplace(section.name.substr(prefix.size()), &section);
         }
+    }
+    return found;
+}
+
+/// From sm_90 on, a linked kernel's section also counts a kilobyte that the system keeps.
+std::size_t own_shared_bytes(const Elf& elf, const Arch& arch, std::size_t section_bytes) {
+    constexpr std::size_t reserved = 1024;
+    const bool has_reserved =
+        arch.number >= 90 && elf.header.e_type != ET_REL && section_bytes >= reserved;
+    return section_bytes - (has_reserved ? reserved : 0);
+}
+
+/// Pointers are marked from sm_100 on, unless the PTX was older. One mark shows that it was not.
+void mark_other_values(KernelRecord& kernel) {
+    const auto is_pointer = [](const ParamRecord& param) {
+        return param.declared.type->kind == Kind::pointer;
+    };
+    if (std::ranges::any_of(kernel.params, is_pointer)) {
+        for (ParamRecord& param : kernel.params) {
+            param.declared.type = is_pointer(param) ? param.declared.type : bare(Kind::not_pointer);
+        }
+    }
+}
+
+std::vector<KernelRecord> read_kernels(const ByteRange& file, const Elf& elf, const Arch& arch,
+                                       const std::vector<ElfSymbol>& symbols) {
+    auto records = sections_after(".nv.info.", elf);
+    std::size_t record_bytes = 0;
+    for (const auto& record : records) {
+        record_bytes += record.second->bytes.size();
     }
     if (record_bytes > file.size()) {
         file.damaged(elf.header.e_shoff, "its .nv.info sections overlap");
     }
+    const auto shared = sections_after(".nv.shared.", elf);
+    const ElfSection* common = elf.find(".nv.info");
+    const auto usage = read_usage(common == nullptr ? file.part(0, 0, "") : common->bytes);
 
-    std::vector<Signature> kernels;
-    for (const ElfSymbol& symbol : elf.symbols) {
+    std::vector<KernelRecord> kernels;
+    for (std::uint32_t index = 0; index < symbols.size(); ++index) {
+        const ElfSymbol& symbol = symbols[index];
         if (!is_kernel(symbol.entry)) {
             continue;
         }
@@ -61,26 +102,32 @@ std::vector<Signature> read_kernels(const ByteRange& file, const Elf& elf) {
             file.damaged(elf.header.e_shoff,
                          fmt::format("kernel {} has no layout of its own", printable(symbol.name)));
         }
-        kernels.push_back(make_signature(std::string{symbol.name}, read_params(record.mapped()),
-                                         file.file_name()));
+        KernelRecord kernel{.symbol = std::string{symbol.name},
+                            .is_static = ELF64_ST_BIND(symbol.entry.st_info) == STB_LOCAL};
+        read_kernel_info(record.mapped()->bytes, kernel);
+        check_layout(kernel, file.file_name());
+        if (arch.number >= 100) {
+            mark_other_values(kernel);
+        }
+        const auto own = shared.find(symbol.name);
+        kernel.resources.shared_bytes =
+            own == shared.end() ? 0 : own_shared_bytes(elf, arch, own->second->header.sh_size);
+        if (const auto used = usage.find(index); used != usage.end()) {
+            kernel.resources.registers = used->second.registers;
+            kernel.resources.local_bytes = used->second.stack_bytes;
+        }
+        kernels.push_back(std::move(kernel));
     }
-    std::ranges::sort(kernels, {}, &Signature::symbol);
     return kernels;
-}
-
-/// String literals, and the tables of the maths library.
-bool is_compilers_own(std::string_view name) {
-    return name.starts_with('$') || name.starts_with("__unnamed_") || name.starts_with("__cudart_");
 }
 
 std::optional<MemorySpace> space_of(const Elf& elf, const ElfSymbol& symbol) {
     // A relocatable cubin gives its variables a symbol type of their own, STT_LOPROC.
     const unsigned type = ELF64_ST_TYPE(symbol.entry.st_info);
-    if ((type != STT_OBJECT && type != STT_LOPROC) || is_compilers_own(symbol.name) ||
-        symbol.entry.st_shndx >= elf.sections.size()) {
+    if ((type != STT_OBJECT && type != STT_LOPROC) || symbol.section >= elf.sections.size()) {
         return std::nullopt;
     }
-    const std::string_view section = elf.sections[symbol.entry.st_shndx].name;
+    const std::string_view section = elf.sections[symbol.section].name;
     if (section == ".nv.constant3") {
         return MemorySpace::constant;
     }
@@ -90,30 +137,37 @@ std::optional<MemorySpace> space_of(const Elf& elf, const ElfSymbol& symbol) {
     return std::nullopt;
 }
 
-std::vector<Variable> read_variables(const Elf& elf) {
-    std::vector<Variable> variables;
-    for (const ElfSymbol& symbol : elf.symbols) {
-        if (const auto space = space_of(elf, symbol)) {
-            const std::string name{symbol.name};
-            variables.push_back(
-                Access::make<Variable>(name_of(name), name, *space, symbol.entry.st_size));
-        }
-    }
-    std::ranges::sort(variables, {}, &Variable::symbol);
-    return variables;
-}
-
 }  // namespace
 
-Cubin read_cubin(std::string_view bytes, std::string_view file_name) {
+Contents read_cubin(std::string_view bytes, std::string_view file_name) {
     const ByteRange file{bytes, file_name};
-    if (file.read<Elf64_Ehdr>(0, "the ELF header").e_machine != EM_CUDA) {
-        fail(ErrorCode::bad_input,
-             "{} is a host object, library or program, not a cubin; `nvcc -cubin` writes one",
-             file_name);
+    if (!is_cubin(file)) {
+        file.damaged(offsetof(Elf64_Ehdr, e_machine), "it is not code for a GPU");
     }
     const Elf elf = read_elf(file);
-    return {read_arch(elf, file_name), {read_kernels(file, elf), read_variables(elf)}};
+    const std::vector<ElfSymbol> symbols = read_symbols(file, elf);
+    Contents contents{.arch = read_arch(elf, file_name),
+                      .has_debug_info = elf.find(".debug_info") != nullptr};
+    contents.kernels = read_kernels(file, elf, contents.arch, symbols);
+    for (const ElfSymbol& symbol : symbols) {
+        if (const auto space = space_of(elf, symbol)) {
+            contents.add_variable(symbol.name, *space, symbol.entry.st_size);
+        }
+    }
+    contents.sort();
+    return contents;
+}
+
+DebugInfo read_cubin_debug_info(std::string_view bytes, std::string_view file_name,
+                                const Contents& contents) {
+    const ByteRange file{bytes, file_name};
+    const Elf elf = read_elf(file);
+    const auto section = [&](std::string_view name) {
+        const ElfSection* found = elf.find(name);
+        return found == nullptr ? file.part(0, 0, name) : found->bytes;
+    };
+    return read_debug_info(
+        {section(".debug_info"), section(".debug_abbrev"), section(".debug_str")}, contents);
 }
 
 }  // namespace gantry::detail

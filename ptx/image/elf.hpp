@@ -18,6 +18,7 @@ struct ElfSection {
 struct ElfSymbol {
     std::string_view name;
     Elf64_Sym entry;
+    std::size_t section;  ///< `st_shndx`, or the larger index that it stands for
 };
 
 /// A 64-bit ELF file whose tables, sections and segments all lie inside it. That matters beyond
@@ -25,10 +26,17 @@ struct ElfSymbol {
 struct Elf {
     Elf64_Ehdr header;
     std::vector<ElfSection> sections;
-    std::vector<ElfSymbol> symbols;
+
+    [[nodiscard]] const ElfSection* find(std::string_view name) const;
 };
 
-/// The result points into the file's bytes.
+inline constexpr std::string_view elf_magic = "\177ELF";
+
+/// Whether an ELF file is a cubin, and not the host's code.
+bool is_cubin(const ByteRange& file);
+
+/// The results point into the file's bytes.
 Elf read_elf(const ByteRange& file);
+std::vector<ElfSymbol> read_symbols(const ByteRange& file, const Elf& elf);
 
 }  // namespace gantry::detail

@@ -1,123 +1,171 @@
 #include "ptx/image/image.hpp"
 
-#include "ptx/abi/kernel_name.hpp"
 #include "ptx/host/access.hpp"
 #include "ptx/host/fail.hpp"
-#include "ptx/host/file.hpp"
-#include "ptx/host/text_encoding.hpp"
-#include "ptx/image/cubin.hpp"
-#include "ptx/image/ptx_header.hpp"
+#include "ptx/host/wording.hpp"
+#include "ptx/image/lookup.hpp"
 
-#include <vector>
+#include <algorithm>
+#include <set>
+#include <tuple>
+#include <utility>
 
 namespace gantry {
 namespace detail {
 namespace {
 
-constexpr std::string_view elf_magic = "\177ELF";
-constexpr std::string_view fatbin_magic = "\x50\xed\x55\xba";
-constexpr std::string_view archive_magic = "!<arch>\n";
-
-const Contents& contents_of(const ImageState& image) {
-    if (!image.contents) {
-        fail(ErrorCode::bad_request,
-             "{} is PTX, whose layouts are only known once a GPU has loaded it; use its source or "
-             "a cubin, or ask the loaded module",
-             image.name);
+/// Cubins before PTX, and each from the oldest architecture on.
+template <class Choose>
+std::vector<std::string> architectures_in(const ImageState& image, const Choose& choose) {
+    std::set<std::tuple<bool, unsigned, std::string>> sorted;
+    for (const Builds& module : image.modules) {
+        for (const CodeRef& code : choose(module)) {
+            sorted.emplace(code->is_ptx(), code->arch().number, to_string(code->arch()));
+        }
     }
-    return *image.contents;
+    std::vector<std::string> names;
+    names.reserve(sorted.size());
+    for (const auto& entry : sorted) {
+        names.push_back(std::get<std::string>(entry));
+    }
+    return names;
 }
 
-Image parse_ptx(std::string_view bytes, std::string name) {
-    // Programs that save NVRTC's output often keep its final NUL.
-    if (bytes.ends_with('\0') && !starts_as_utf16(bytes)) {
-        bytes.remove_suffix(1);
+CodeRef best_build(const Builds& module, const Arch& arch) {
+    const auto rank = [&](const CodeRef& code) {
+        return std::tuple{!code->is_ptx(), code->arch().number, code->arch().suffix == arch.suffix,
+                          !code->arch().suffix.empty()};
+    };
+    CodeRef best;
+    for (const CodeRef& code : module) {
+        const bool runs = code->is_ptx() ? ptx_runs_on(code->arch(), arch)
+                                         : !arch.is_virtual && cubin_runs_on(code->arch(), arch);
+        if (runs && (!best || rank(code) > rank(best))) {
+            best = code;
+        }
     }
-    std::string text = decode_text(bytes, name);
-    Arch target = read_ptx_target(text, name);
-    return make_image({.name = std::move(name), .arch = std::move(target), .ptx = std::move(text)});
+    return best;
 }
 
-bool is_ptx(std::string_view bytes) {
-    return starts_as_ptx(decode_start(bytes));
+const std::string& only_code(const ImageState& image, bool is_ptx) {
+    static const std::string& none = *new std::string;  // outlives the host's static objects
+    const Code* found = nullptr;
+    for (const Builds& module : image.modules) {
+        for (const CodeRef& code : module) {
+            if (code->is_ptx() == is_ptx && std::exchange(found, code.get()) != nullptr) {
+                return none;
+            }
+        }
+    }
+    return found == nullptr ? none : found->bytes();
+}
+
+std::vector<Variable> all_variables(const ImageState& image) {
+    std::vector<Variable> variables;
+    for (const Builds& module : image.modules) {
+        for (const CodeRef& code : distinct_builds(module)) {
+            std::ranges::copy(code->contents().variables, std::back_inserter(variables));
+        }
+    }
+    const auto key = [](const Variable& variable) {
+        return std::pair<std::string_view, std::size_t>{variable.symbol(), variable.size()};
+    };
+    std::ranges::sort(variables, {}, key);
+    variables.erase(std::ranges::unique(variables, {}, key).begin(), variables.end());
+    return variables;
 }
 
 }  // namespace
 
-Image make_image(ImageState state) {
-    return Access::make<Image>(std::make_shared<const ImageState>(std::move(state)));
+Image make_image(std::string name, std::vector<Builds> modules, std::string log,
+                 std::optional<Arch> target) {
+    // NOLINTNEXTLINE(modernize-make-shared): it is an aggregate that cannot be moved
+    return Access::make<Image>(std::shared_ptr<const ImageState>{
+        new ImageState{std::move(name), std::move(modules), std::move(target), std::move(log)}});
 }
 
-bool starts_as_compiled_code(std::string_view bytes) {
-    return bytes.starts_with(elf_magic) || bytes.starts_with(fatbin_magic) ||
-           bytes.starts_with(archive_magic) || is_ptx(bytes);
+const Origin* origin_of(const Image& image) {
+    return Access::state(image)->modules.front().front()->origin();
 }
 
-Image parse_image(std::string bytes, std::string name) {
-    if (bytes.starts_with(elf_magic)) {
-        Cubin cubin = read_cubin(bytes, name);
-        return make_image({.name = std::move(name),
-                           .arch = std::move(cubin.arch),
-                           .cubin = std::move(bytes),
-                           .contents = std::move(cubin.contents)});
+Builds distinct_builds(const Builds& module) {
+    Builds builds;
+    std::set<unsigned> compiled;
+    for (const CodeRef& code : module) {
+        if (!code->is_ptx()) {
+            builds.push_back(code);
+            compiled.insert(code->arch().number);
+        }
     }
-    if (is_ptx(bytes)) {
-        return parse_ptx(bytes, std::move(name));
+    std::ranges::copy_if(module, std::back_inserter(builds), [&](const CodeRef& code) {
+        return !compiled.contains(code->arch().number);
+    });
+    return builds;
+}
+
+Image narrowed(const Image& image, const Arch& arch, std::string_view wanted) {
+    const ImageState& state = *Access::state(image);
+    std::vector<Builds> modules;
+    for (const Builds& module : state.modules) {
+        if (CodeRef best = best_build(module, arch)) {
+            modules.push_back({std::move(best)});
+        }
     }
-    if (bytes.empty()) {
-        fail(ErrorCode::bad_input, "{} is empty", name);
+    if (modules.empty()) {
+        fail(ErrorCode::bad_input, "{} has code for {}, not for {}", state.name,
+             joined(architectures_in(state, std::identity{}), ", "), wanted);
     }
-    if (starts_as_compiled_code(bytes)) {
-        fail(ErrorCode::bad_input,
-             "{} is {}, not a cubin or PTX; `cuobjdump -xelf all` extracts its cubins", name,
-             bytes.starts_with(fatbin_magic) ? "a fatbin" : "a static library");
-    }
-    fail(ErrorCode::bad_input,
-         "{} is not a cubin or PTX: it starts with neither an ELF header nor `.version`", name);
+    return make_image(state.name, std::move(modules), state.log, arch);
 }
 
 }  // namespace detail
-
-Image Image::read(const std::filesystem::path& path) {
-    return detail::parse_image(detail::read_file(path, detail::max_image_bytes), path.string());
-}
-
-Image Image::from_bytes(std::span<const std::byte> bytes, std::string name) {
-    detail::check_size_limit(name, bytes.size(), detail::max_image_bytes);
-    const std::string_view text{reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-    return detail::parse_image(std::string{text}, std::move(name));
-}
 
 const std::string& Image::name() const noexcept {
     return state_->name;
 }
 
 std::string Image::arch() const {
-    return to_string(state_->arch);
+    return detail::joined(detail::architectures_in(*state_, detail::distinct_builds), ",");
+}
+
+Image Image::for_arch(std::string_view arch) const {
+    const auto parsed = detail::parse_arch(arch);
+    if (!parsed) {
+        detail::fail(ErrorCode::bad_request, "unknown architecture '{}'; sm_90 is one",
+                     detail::printable(arch));
+    }
+    return detail::narrowed(*this, *parsed, arch);
+}
+
+std::vector<Image> Image::parts() const {
+    std::vector<Image> parts;
+    for (const detail::Builds& module : state_->modules) {
+        for (const detail::CodeRef& code : module) {
+            parts.push_back(detail::make_image(code->name(), {{code}}, log(), state_->target));
+        }
+    }
+    return parts;
 }
 
 Signature Image::kernel(std::string_view name) const {
-    std::vector<std::string> symbols;
-    for (const Signature& signature : kernels()) {
-        symbols.push_back(signature.symbol());
-    }
-    return kernels()[detail::find_kernel(symbols, name, state_->name)];
+    const auto [image, symbol] = detail::resolve_kernel(*this, name);
+    return signature_of(detail::locate_kernel(image, symbol), detail::Access::state(image)->target);
 }
 
 std::span<const Signature> Image::kernels() const {
-    return detail::contents_of(*state_).kernels;
+    return state_->kernels.get([this] { return all_signatures(*state_); });
 }
 
 std::span<const Variable> Image::variables() const {
-    return detail::contents_of(*state_).variables;
+    return state_->variables.get([this] { return detail::all_variables(*state_); });
 }
 
-std::span<const std::byte> Image::cubin() const noexcept {
-    return std::as_bytes(std::span{state_->cubin});
+std::span<const std::byte> Image::cubin() const {
+    return std::as_bytes(std::span{detail::only_code(*state_, false)});
 }
 
-const std::string& Image::ptx() const noexcept {
-    return state_->ptx;
+const std::string& Image::ptx() const {
+    return detail::only_code(*state_, true);
 }
 
 const std::string& Image::log() const noexcept {

@@ -1,34 +1,45 @@
 #pragma once
 
-#include "ptx/image/arch.hpp"
-#include "ptx/image/contents.hpp"
+#include "ptx/host/lazy.hpp"
+#include "ptx/image/code.hpp"
 
 #include <gantry/image.hpp>
 
-#include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace gantry::detail {
 
-inline constexpr std::size_t max_image_bytes = std::size_t{1} << 30U;
+using CodeRef = std::shared_ptr<const Code>;
+
+/// One module as it was built for each architecture. At most one of them is loaded.
+using Builds = std::vector<CodeRef>;
 
 struct ImageState {
-    std::string name{};
-    Arch arch{};
-    std::string cubin{};
-    std::string ptx{};
-    std::optional<Contents> contents{};  ///< unknown for a PTX file
-    std::string log{};
+    std::string name;
+    std::vector<Builds> modules;
+    std::optional<Arch> target;  ///< that PTX is laid out for, in place of its own
+    std::string log;
+
+    Lazy<std::vector<Signature>> kernels{};
+    Lazy<std::vector<Variable>> variables{};
 };
 
-Image make_image(ImageState state);
+Image make_image(std::string name, std::vector<Builds> modules, std::string log = {},
+                 std::optional<Arch> target = {});
 
-/// Whether a file starts as compiled code does, in a format that Gantry reads or not.
-bool starts_as_compiled_code(std::string_view bytes);
+/// Null unless the image is from `compile`.
+const Origin* origin_of(const Image& image);
 
-/// Reads a cubin or PTX, and keeps its bytes.
-Image parse_image(std::string bytes, std::string name);
+/// All of a module's cubins, and the PTX for architectures that have none.
+Builds distinct_builds(const Builds& module);
+
+/// The best build of each module for a GPU, as the driver chooses: the newest cubin that runs,
+/// else the newest PTX. Among equals the one with the suffix of `arch` wins. A virtual `arch` takes
+/// only PTX. If nothing fits, the error ends with `wanted`, which names what it was for.
+Image narrowed(const Image& image, const Arch& arch, std::string_view wanted);
 
 }  // namespace gantry::detail

@@ -1,11 +1,8 @@
 #include "ptx/image/nv_info.hpp"
 
-#include "ptx/abi/signature.hpp"
-
 #include <fmt/core.h>
 
-#include <cstdint>
-#include <map>
+#include <algorithm>
 
 namespace gantry::detail {
 namespace {
@@ -25,6 +22,12 @@ struct ParamPayload {
 
 constexpr std::uint8_t form_with_payload = 4;
 
+constexpr std::uint8_t attribute_max_block = 0x05;
+constexpr std::uint8_t attribute_required_block = 0x10;
+constexpr std::uint8_t attribute_frame_bytes = 0x11;
+constexpr std::uint8_t attribute_stack_bytes = 0x12;  // with the functions that it calls
+constexpr std::uint8_t attribute_registers = 0x2f;
+constexpr std::uint8_t attribute_cluster = 0x3d;
 constexpr std::uint8_t attribute_param = 0x17;
 constexpr std::uint8_t attribute_param_bytes = 0x19;
 constexpr std::uint8_t attribute_large_param = 0x45;    // in blocks above 4,352 bytes
@@ -44,42 +47,96 @@ void for_each_record(const ByteRange& section, const Visit& visit) {
     }
 }
 
-}  // namespace
+ParamRecord param_from(const ParamPayload& record, bool is_large) {
+    const std::uint32_t word = record.size_and_flags;
+    ParamRecord param{.size = is_large ? word & 0xffffU : word >> 18U, .offset = record.offset};
+    const std::uint32_t pointee = is_large ? word >> 16U : word;
+    const std::uint32_t log_alignment = pointee & 0xffU;
+    const std::uint32_t space = (pointee >> 8U) & 0xfU;
+    constexpr std::uint32_t global_space = 4;
+    constexpr std::uint32_t generic_space = 5;
+    if ((space == global_space || space == generic_space) && param.size == 8) {
+        param.declared.type = pointer_to(log_alignment == 0 || log_alignment > 16
+                                             ? bare(Kind::unknown)
+                                             : share({.alignment = 1UL << log_alignment}));
+    }
+    return param;
+}
 
-std::vector<Param> read_params(const ByteRange& section) {
-    std::map<std::size_t, Param> by_ordinal;
-    std::size_t declared_bytes = 0;
-    for_each_record(section, [&](RecordHeader header, const ByteRange& payload) {
-        if (header.attribute == attribute_param_bytes) {
-            declared_bytes = header.value;
-        }
-        if (header.attribute != attribute_param && header.attribute != attribute_large_param) {
-            return;
-        }
-        const auto record = payload.read<ParamPayload>(0, "a parameter");
-        const std::size_t size = header.attribute == attribute_param
-                                     ? record.size_and_flags >> 18U
-                                     : record.size_and_flags & 0xffffU;
-        if (!by_ordinal.emplace(record.ordinal, make_param(record.offset, size)).second) {
-            payload.damaged(0, fmt::format("parameter {} is there twice", record.ordinal + 1));
-        }
-    });
-
-    std::vector<Param> params;
-    for (const auto& [ordinal, param] : by_ordinal) {
+std::vector<ParamRecord> in_order(std::vector<std::pair<std::size_t, ParamRecord>> numbered,
+                                  std::size_t declared_bytes, const ByteRange& section) {
+    std::ranges::sort(numbered, {}, [](const auto& entry) { return entry.first; });
+    std::vector<ParamRecord> params;
+    params.reserve(numbered.size());
+    std::size_t end = 0;
+    for (auto& [ordinal, param] : numbered) {
         if (ordinal != params.size()) {
-            section.damaged(0, fmt::format("parameter {} is missing", params.size() + 1));
+            section.damaged(0, ordinal < params.size()
+                                   ? fmt::format("parameter {} is there twice", ordinal + 1)
+                                   : fmt::format("parameter {} is missing", params.size() + 1));
         }
-        params.push_back(param);
+        end = param.size == 0 ? end : param.offset + param.size;
+        params.push_back(std::move(param));
     }
     // The total is recorded apart, so parameters in a record that this reader does not know
     // cannot go missing unnoticed.
-    const std::size_t end = params.empty() ? 0 : params.back().offset() + params.back().size();
     if (end != declared_bytes) {
         section.damaged(0, fmt::format("a kernel's parameters end at byte {} of a block of {}", end,
                                        declared_bytes));
     }
     return params;
+}
+
+}  // namespace
+
+void read_kernel_info(const ByteRange& section, KernelRecord& kernel) {
+    std::vector<std::pair<std::size_t, ParamRecord>> numbered;
+    std::size_t declared_bytes = 0;
+    for_each_record(section, [&](RecordHeader header, const ByteRange& payload) {
+        const auto shape = [&] { return payload.read<Resources::Shape>(0, "a launch bound"); };
+        switch (header.attribute) {
+            case attribute_param_bytes:
+                declared_bytes = header.value;
+                break;
+            case attribute_param:
+            case attribute_large_param: {
+                const auto record = payload.read<ParamPayload>(0, "a parameter");
+                numbered.emplace_back(
+                    record.ordinal, param_from(record, header.attribute == attribute_large_param));
+                break;
+            }
+            case attribute_max_block:
+                kernel.resources.max_block = shape();
+                break;
+            case attribute_required_block:
+                kernel.resources.required_block = shape();
+                break;
+            case attribute_cluster:
+                kernel.resources.cluster = shape();
+                break;
+            default:
+                break;
+        }
+    });
+    kernel.params = in_order(std::move(numbered), declared_bytes, section);
+}
+
+std::map<std::uint32_t, FunctionUsage> read_usage(const ByteRange& section) {
+    std::map<std::uint32_t, FunctionUsage> usage;
+    for_each_record(section, [&](RecordHeader header, const ByteRange& payload) {
+        if (header.attribute != attribute_registers && header.attribute != attribute_frame_bytes &&
+            header.attribute != attribute_stack_bytes) {
+            return;
+        }
+        const auto [symbol, value] = payload.read<std::array<std::uint32_t, 2>>(0, "an attribute");
+        FunctionUsage& function = usage[symbol];
+        if (header.attribute == attribute_registers) {
+            function.registers = value;
+        } else if (value != UINT32_MAX) {  // which recursion makes it
+            function.stack_bytes = std::max<std::size_t>(function.stack_bytes, value);
+        }
+    });
+    return usage;
 }
 
 bool read_is_chip_specific(const ByteRange& section) {

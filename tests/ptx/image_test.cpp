@@ -45,9 +45,9 @@ TEST_CASE("a foreign file is refused for what it is") {
     check_unreadable("", {"given.cubin is empty"});
     check_unreadable("\x89PNG\r\n\x1a\n", {"given.cubin is not a cubin or PTX"});
     check_unreadable("__global__ void k() {}", {"not a cubin or PTX"});
-    check_unreadable("\x50\xed\x55\xba\x01\x00\x10\x00"s, {"fatbin"});
-    check_unreadable("!<arch>\n", {"static library"});
-    check_error(ErrorCode::bad_input, {"host object, library or program"},
+    check_unreadable("!<arch>\n", {"static library with no CUDA device code"});
+    check_unreadable("!<thin>\n", {"thin archive"});
+    check_error(ErrorCode::bad_input, {"host object, library or program with no CUDA device code"},
                 [] { static_cast<void>(Image::read(RECORDING_DRIVER)); });
 }
 
@@ -119,14 +119,8 @@ TEST_CASE("PTX is recognised however it was saved") {
     }
     CHECK(parse("/*/ .target sm_80 */\r.version 8.0// x\r.target sm_90a, debug\r").arch() ==
           "compute_90a");
-    check_unreadable(".version 8.0\n.targ", {"given.cubin", ".target"});
+    check_unreadable(".version 8.0\n.targ", {"given.cubin(2)", ".target"});
     check_unreadable(ptx + '\0' + ptx, {"NUL"});
-}
-
-TEST_CASE("a PTX file says that its layouts are not known yet") {
-    const Image image = parse(sample().ptx());
-    check_error(ErrorCode::bad_request, {"is PTX", "loaded"},
-                [&] { static_cast<void>(image.kernel("mix")); });
 }
 
 }  // namespace

@@ -32,6 +32,24 @@ TEST_CASE("a plain name finds the only kernel that has it") {
     CHECK(image.kernel("f").name() == "f");
 }
 
+TEST_CASE("a name may leave out what the source does not write") {
+    const Image image = Image::from_bytes(compile(Source::text(R"(
+        static __global__ void own(int) {}
+        namespace outer { namespace { __global__ void hidden(const char*) {} } }
+        template <class T, unsigned long N> __global__ void tile(T) {}
+        template __global__ void tile<const int*, 16>(const int*);)"),
+                                                  {.options = {"-rdc=true"}})
+                                              .cubin());
+    CHECK(image.kernel("own").name() == "own");
+    for (const char* name : {"hidden", "outer::hidden", "outer::hidden(const char*)",
+                             "outer::(anonymous namespace)::hidden(char const*)"}) {
+        CHECK(image.kernel(name).name() == "outer::(anonymous namespace)::hidden");
+    }
+    for (const char* name : {"tile<const int*, 16>", "tile<int const*, 16ul>"}) {
+        CHECK(image.kernel(name).name() == "tile<int const*, 16ul>");
+    }
+}
+
 TEST_CASE("an ambiguous name lists the candidates") {
     const Image image = compile(Source::file(case_file("layout/names.cu")));
     check_not_found(image, "fill", {"2 kernels", "fill(int*, int)", "fill(double*, double, int)"});

@@ -52,21 +52,23 @@ TEST_CASE("a block without its padding is refused") {
 TEST_CASE("too few or too many arguments are refused with the signature") {
     ParamPacker packer{kernel_in("layout/basic.cu", "vadd")};
     packer.push(address(0x1000)).push(2.0F).push(address(0x2000)).push(address(0x3000));
-    check_refused({"vadd takes 5 parameters", "0:8 8:4 16:8 24:8 32:4", "given 4 arguments"},
+    check_refused({"vadd(const float* A, float a,", "given 4 arguments, and needs 5"},
                   [&] { static_cast<void>(packer.bytes()); });
     packer.push(5);
-    check_refused({"vadd takes 5", "argument 6 is one too many"}, [&] { packer.push(6); });
+    check_refused({"int N)", "argument 6 is one too many"}, [&] { packer.push(6); });
     CHECK(hex_of(packer.bytes()) == vadd_block);
 }
 
-TEST_CASE("an argument of the wrong size is refused and the packer goes on") {
-    ParamPacker packer{kernel_in("layout/basic.cu", "vadd")};
-    check_refused({"argument 1 is an integer of 4 bytes", "reads 8 bytes at offset 0"},
+TEST_CASE("with a bare cubin an argument of the wrong size is refused and the packer goes on") {
+    const Image image = compile(Source::file(case_file("layout/basic.cu")), {.arch = "sm_90"});
+    ParamPacker packer{Image::from_bytes(image.cubin()).kernel("vadd")};
+    check_refused({"vadd takes 5 parameters, at offset:size 0:8 8:4 16:8 24:8 32:4",
+                   "argument 1 is an int of 4 bytes", "reads 8 bytes at offset 0"},
                   [&] { packer.push(7); });
     packer.push(address(0x1000));
-    check_refused({"argument 2 is a pointer", "reads 4 bytes at offset 8"},
+    check_refused({"argument 2 is a float* of 8 bytes", "reads 4 bytes at offset 8"},
                   [&] { packer.push(address(0x2000)); });
-    check_refused({"argument 2 is a floating-point number of 8 bytes"}, [&] { packer.push(2.0); });
+    check_refused({"argument 2 is a double of 8 bytes"}, [&] { packer.push(2.0); });
     packer.push(2.0F).push(address(0x2000)).push(address(0x3000)).push(5);
     CHECK(hex_of(packer.bytes()) == vadd_block);
 }

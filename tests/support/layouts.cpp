@@ -17,6 +17,14 @@ std::string layout_of(const Signature& signature) {
     return text.empty() ? "-" : text;
 }
 
+Layouts layouts_in(const Image& image) {
+    Layouts layouts;
+    for (const Signature& kernel : image.kernels()) {
+        layouts[kernel.symbol()] = layout_of(kernel);
+    }
+    return layouts;
+}
+
 std::map<std::string, Layouts> expected_layouts(const std::string& arch) {
     std::map<std::string, Layouts> by_file;
     std::istringstream table{contents_of(case_file("layout/expected.tsv"))};

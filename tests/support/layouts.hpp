@@ -1,6 +1,6 @@
 #pragma once
 
-#include <gantry/signature.hpp>
+#include <gantry/image.hpp>
 
 #include <cstdint>
 #include <map>
@@ -14,6 +14,8 @@ std::string layout_of(const Signature& signature);
 
 /// Each symbol's layout.
 using Layouts = std::map<std::string, std::string>;
+
+Layouts layouts_in(const Image& image);
 
 /// The rows of expected.tsv for one architecture, by file name.
 std::map<std::string, Layouts> expected_layouts(const std::string& arch);

@@ -28,10 +28,15 @@ add_executable(gantry-bench
     baselines.cpp
     compare.cpp
     cub_calls.cu
+    inspect_row.cpp
+    jit_rows.cpp
     kernel_rows.cpp
     launch_rows.cpp
     main.cpp)
 gantry_internal(gantry-bench)
+target_compile_definitions(gantry-bench PRIVATE
+    GANTRY_CLI="$<TARGET_FILE:gantry-cli>" GANTRY_CUBLAS="${GANTRY_CUBLAS}")
+add_dependencies(gantry-bench gantry-cli)
 set_target_properties(gantry-bench PROPERTIES CUDA_STANDARD 20)
 if(GANTRY_WERROR)
     target_compile_options(gantry-bench PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")

@@ -4,7 +4,6 @@
 #include "tools/workloads/workloads.hpp"
 
 #include <array>
-#include <chrono>
 #include <future>
 
 namespace gantry::bench {
@@ -16,24 +15,30 @@ constexpr unsigned threads = 256;
 template <class Launch>
 double seconds_per_launch(const Stream& stream, const Launch& launch) {
     constexpr int batch = 500;
-    const auto start = std::chrono::steady_clock::now();
-    for (int i = 0; i < batch; ++i) {
-        launch();
-    }
-    stream.synchronize();
-    return std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count() / batch;
+    const auto run = [&] {
+        for (int i = 0; i < batch; ++i) {
+            launch();
+        }
+        stream.synchronize();
+    };
+    return seconds_for(run) / batch;
 }
 
-Times race_launches(const Device& gpu, const Stream& stream) {
+enum class Pass : unsigned char { buffers, raw_pointers };
+
+Times race_launches(const Device& gpu, const Stream& stream, Pass pass) {
     int count = 4 * threads;
     workloads::Vadd vadd{gpu, static_cast<std::size_t>(count)};
     const Kernel kernel = gpu.load(source_of(detail::vadd_file)).kernel("vadd");
 
-    const auto checked = [&] {
+    const auto time_with = [&](const auto& A, const auto& B, const auto& C) {
         return seconds_per_launch(stream, [&] {
-            kernel.launch(LaunchConfig{1, threads}.on(stream), vadd.A, workloads::Vadd::a, vadd.B,
-                          vadd.C, count);
+            kernel.launch(LaunchConfig{1, threads}.on(stream), A, workloads::Vadd::a, B, C, count);
         });
+    };
+    const auto checked = [&] {
+        return pass == Pass::buffers ? time_with(vadd.A, vadd.B, vadd.C)
+                                     : time_with(vadd.A.data(), vadd.B.data(), vadd.C.data());
     };
 
     const detail::Context context{0};
@@ -58,18 +63,22 @@ Times race_launches(const Device& gpu, const Stream& stream) {
 
 /// A new thread has no current context, as in a program that uses Gantry alone. That is Gantry's
 /// slower case, while the baseline sets its context once for each batch.
-Measurement race_on_new_thread(const Device& gpu, const Stream& stream) {
-    return {std::async(std::launch::async, race_launches, gpu, stream).get(), 0};
+Measurement race_on_new_thread(const Device& gpu, const Stream& stream, Pass pass) {
+    return {std::async(std::launch::async, race_launches, gpu, stream, pass).get(), 0};
 }
 
 }  // namespace
 
 Measurement launch_checked(const Device& gpu) {
-    return race_on_new_thread(gpu, Stream{gpu});
+    return race_on_new_thread(gpu, Stream{gpu}, Pass::buffers);
+}
+
+Measurement launch_raw_pointers(const Device& gpu) {
+    return race_on_new_thread(gpu, Stream{gpu}, Pass::raw_pointers);
 }
 
 Measurement launch_default_stream(const Device& gpu) {
-    return race_on_new_thread(gpu, gpu.default_stream());
+    return race_on_new_thread(gpu, gpu.default_stream(), Pass::buffers);
 }
 
 }  // namespace gantry::bench

@@ -1,9 +1,11 @@
+#include "launcher/device_info.hpp"
 #include "tools/bench/rows.hpp"
 #include "tools/cli/json_output.hpp"
 #include "tools/cli/parse.hpp"
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,17 +16,21 @@ struct Row {
     const char* name;
     const char* baseline_name;
     double target;
-    Measurement (*measure)(const Device&);
+    Measurement (*on_gpu)(const Device&);
+    Measurement (*on_host)(){nullptr};
 };
 
 constexpr std::array rows{
     Row{"launch/checked", "cuLaunchKernel", 0.97, launch_checked},
     Row{"launch/default-stream", "cuLaunchKernel", 0.97, launch_default_stream},
+    Row{"launch/raw-pointers", "cuLaunchKernel", 0.92, launch_raw_pointers},
     Row{"vadd/large", "cub::DeviceTransform", 0.99, vadd_large},
     Row{"reduce/large", "cub::DeviceReduce::Sum", 0.99, reduce_large},
     Row{"reduce/small", "cub::DeviceReduce::Sum", 1.5, reduce_small},
     Row{"hash/large", "device copy", 0.9, hash_large},
     Row{"residual/9216", "cublasSgemv", 1.0, residual_9216},
+    Row{"jit/cold", "plain NVRTC", 0.85, nullptr, jit_cold},
+    Row{"inspect/cublas", "cuobjdump -res-usage", 1 / 1.5, nullptr, inspect_cublas},
 };
 
 struct Result {
@@ -36,6 +42,9 @@ struct Result {
 
 Result result_of(const Measurement& measurement) {
     const auto [ours, theirs] = measurement.seconds;
+    if (measurement.bytes == 0 && theirs >= 1e-3) {
+        return {"ms", ours * 1e3, theirs * 1e3, theirs / ours};
+    }
     if (measurement.bytes == 0) {
         return {"us", ours * 1e6, theirs * 1e6, theirs / ours};
     }
@@ -43,18 +52,39 @@ Result result_of(const Measurement& measurement) {
     return {"GB/s", gigabytes / ours, gigabytes / theirs, theirs / ours};
 }
 
+/// A row that was not asked for by name is left out if what it needs is absent.
+std::optional<Result> measure(const Row& row, bool is_optional, std::optional<Device>& gpu) {
+    try {
+        if (row.on_host != nullptr) {
+            return result_of(row.on_host());
+        }
+        return result_of(row.on_gpu(gpu ? *gpu : gpu.emplace()));
+    } catch (const Error& error) {
+        if (!is_optional || !detail::means_no_gpu(error)) {
+            throw;
+        }
+        const std::string_view reason = error.what();
+        fmt::print(stderr, "{} is left out: {}\n", row.name,
+                   reason.substr(0, std::min(reason.find('\n'), reason.find(". "))));
+        return std::nullopt;
+    }
+}
+
 void report(const std::vector<std::string>& chosen, bool json) {
-    const Device gpu;
+    const std::string device = Device::count() == 0 ? "no GPU" : detail::device_info(0).name;
     if (!json) {
-        fmt::print("{}\n{:21} {:>9} {:>9} {:5} {:>6} {:>6}  against\n", gpu.name(), "row", "gantry",
+        fmt::print("{}\n{:21} {:>9} {:>9} {:5} {:>6} {:>6}  against\n", device, "row", "gantry",
                    "baseline", "unit", "ratio", "target");
     }
+    std::optional<Device> gpu;
     cli::Json results = cli::Json::array();
     for (const Row& row : rows) {
-        if (!chosen.empty() && std::ranges::count(chosen, row.name) == 0) {
+        const bool is_wanted = chosen.empty() || std::ranges::count(chosen, row.name) != 0;
+        const auto result = is_wanted ? measure(row, chosen.empty(), gpu) : std::nullopt;
+        if (!result) {
             continue;
         }
-        const auto [unit, gantry, baseline, ratio] = result_of(row.measure(gpu));
+        const auto [unit, gantry, baseline, ratio] = *result;
         results.push_back({{"name", row.name},
                            {"unit", unit},
                            {"gantry", gantry},
@@ -69,7 +99,7 @@ void report(const std::vector<std::string>& chosen, bool json) {
         }
     }
     if (json) {
-        cli::print_json({{"device", gpu.name()}, {"rows", results}});
+        cli::print_json({{"device", device}, {"rows", results}});
     }
 }
 

@@ -16,10 +16,15 @@ struct Measurement {
 
 Measurement launch_checked(const Device& gpu);
 Measurement launch_default_stream(const Device& gpu);
+Measurement launch_raw_pointers(const Device& gpu);
 Measurement vadd_large(const Device& gpu);
 Measurement reduce_large(const Device& gpu);
 Measurement reduce_small(const Device& gpu);
 Measurement hash_large(const Device& gpu);
 Measurement residual_9216(const Device& gpu);
+
+// These need no GPU.
+Measurement jit_cold();
+Measurement inspect_cublas();
 
 }  // namespace gantry::bench

@@ -9,21 +9,23 @@
 
 namespace gantry::cli {
 
-std::string byte_map(const Signature& kernel, std::span<const std::byte> block,
-                     std::span<const std::string_view> names) {
+std::string byte_map(const Signature& kernel, std::span<const std::byte> block) {
     kernel.check_block(block);
     constexpr std::size_t row_bytes = 8;
     std::vector<std::string> cells(block.size(), "..");
     std::vector<std::vector<std::string>> notes((block.size() / row_bytes) + 1);
 
     std::size_t end = 0;
-    for (std::size_t i = 0; i < kernel.params().size(); ++i) {
-        const Param& param = kernel.params()[i];
+    std::size_t number = 0;
+    for (const Field& param : kernel.fields()) {
+        ++number;
         if (param.offset() > end) {
             notes[end / row_bytes].push_back(detail::counted(param.offset() - end, "byte") +
                                              " of padding");
         }
-        notes[param.offset() / row_bytes].emplace_back(names[i]);
+        notes[param.offset() / row_bytes].push_back(param.name().empty()
+                                                        ? fmt::format("parameter {}", number)
+                                                        : detail::printable(param.name()));
         end = param.offset() + param.size();
         for (std::size_t at = param.offset(); at < end; ++at) {
             cells[at] = fmt::format("{:02x}", std::to_integer<unsigned>(block[at]));

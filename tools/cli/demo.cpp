@@ -12,7 +12,6 @@
 
 #include <fmt/core.h>
 
-#include <array>
 #include <chrono>
 #include <cstdint>
 #include <optional>
@@ -40,7 +39,7 @@ Image compile_bundled(const detail::BundledFile& file, const std::string& arch) 
 }
 
 template <class... Args>
-std::vector<std::byte> pack(const Signature& kernel, const Args&... args) {
+std::vector<std::byte> checked_block(const Signature& kernel, const Args&... args) {
     ParamPacker packer{kernel};
     (packer.push(args), ...);
     const auto block = packer.bytes();
@@ -83,16 +82,13 @@ void compile_and_pack(const std::string& arch) {
     auto* const B = address<float>(0x2000);
     auto* const C = address<float>(0x3000);
     constexpr std::uint64_t n = 5;
-    const auto block = pack(vadd, A, 2.0F, B, C, 5);
-    pack(reduction.kernel("sum_f32"), A, n, n, address<std::uint64_t>(0x2000), C);
-    pack(reduction.kernel("residual_f32"), A, n, B, C, C, n, n);
-    pack(hasher.kernel("hash_keys"), address<char>(0x1000), n, address<unsigned>(0x2000),
-         address<unsigned>(0x3000));
+    const auto block = checked_block(vadd, A, 2.0F, B, C, 5);
+    checked_block(reduction.kernel("sum_f32"), A, n, n, address<std::uint64_t>(0x2000), C);
+    checked_block(reduction.kernel("residual_f32"), A, n, B, C, C, n, n);
+    checked_block(hasher.kernel("hash_keys"), address<char>(0x1000), n, address<unsigned>(0x2000),
+                  address<unsigned>(0x3000));
 
-    fmt::print(
-        "\n3. The block of vadd(const float* A, float a, const float* B, float* C, int N)\n");
-    constexpr std::array<std::string_view, 5> names{"A", "a", "B", "C", "N"};
-    fmt::print("{}", byte_map(vadd, block, names));
+    fmt::print("\n3. The block of {}\n{}", vadd.declaration(), byte_map(vadd, block));
     show_refusal(vadd, without_padding(vadd, block));
 }
 

@@ -2,13 +2,14 @@
 
 #include "launcher/device_info.hpp"
 #include "ptx/host/fail.hpp"
-#include "ptx/host/file.hpp"
-#include "ptx/image/image.hpp"
+#include "ptx/image/contents.hpp"
+#include "ptx/image/read.hpp"
 
 #include <gantry/device.hpp>
 
 #include <algorithm>
 #include <array>
+#include <optional>
 
 namespace gantry::cli {
 namespace {
@@ -28,42 +29,80 @@ Define parse_define(const std::string& text) {
     return {.name = text.substr(0, equals), .value = text.substr(equals + 1)};
 }
 
+std::optional<detail::DeviceInfo> first_gpu() {
+    return Device::count() == 0 ? std::nullopt : std::optional{detail::device_info(0)};
+}
+
 Input compile_input(const Source& source, const CompileFlags& flags) {
     CompileOptions options{.arch = flags.arch, .options = flags.nvrtc_options};
     options.include_dirs.assign(flags.include_dirs.begin(), flags.include_dirs.end());
     std::ranges::transform(flags.defines, std::back_inserter(options.defines), parse_define);
 
     std::string reason;
-    if (flags.arch.empty() && Device::count() == 0) {
-        reason = " (the default with no GPU; --arch chooses)";
-    } else if (flags.arch.empty()) {
-        const detail::DeviceInfo gpu = detail::device_info(0);
-        options.arch = to_string(gpu.arch);
-        reason = fmt::format(" ({})", gpu.name);
+    if (flags.arch.empty()) {
+        const auto gpu = first_gpu();
+        options.arch = gpu ? to_string(gpu->arch) : "";
+        reason = fmt::format(" ({})", gpu ? gpu->name : "the default with no GPU; --arch chooses");
     }
 
     const Image image = compile(source, options);
     if (!image.log().empty()) {
         fmt::print(stderr, "{}\n", image.log());
     }
-    return {image, "compiled for " + image.arch() + reason};
+    return {image.for_arch(image.arch()), image.arch(), reason, true};
+}
+
+/// The code for the first GPU if there is any, and otherwise the whole image.
+Input for_first_gpu(const Image& image) {
+    if (const auto gpu = first_gpu()) {
+        try {
+            const std::string arch = to_string(gpu->arch);
+            return {image.for_arch(arch), arch, fmt::format(" ({})", gpu->name)};
+        } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is for other GPUs
+        }
+    }
+    return {image, "", ""};
 }
 
 }  // namespace
 
-Input open_input(const std::filesystem::path& file, const CompileFlags& flags) {
+bool is_ptx(const Image& part) {
+    return part.arch().starts_with("compute_");
+}
+
+std::string Input::layout_arch(const Image& part) const {
+    return is_ptx(part) && !arch.empty() ? arch : part.arch();
+}
+
+std::string Input::origin(const Image& part) const {
+    if (is_source) {
+        return fmt::format("compiled for {}{}", arch, reason);
+    }
+    if (!is_ptx(part)) {
+        return "cubin for " + part.arch();
+    }
+    return arch.empty()
+               ? fmt::format("PTX for {}, with its offsets there (--arch chooses)", part.arch())
+               : fmt::format("PTX for {}, with its offsets on {}{}", part.arch(), arch, reason);
+}
+
+Input open_input(const std::filesystem::path& file, const CompileFlags& flags,
+                 Architectures wanted) {
     // Read once, since the file may be a pipe.
-    std::string bytes = detail::read_file(file, detail::max_image_bytes);
-    if (!detail::starts_as_compiled_code(bytes) && !is_named_as_compiled_code(file)) {
-        return compile_input(Source::text(bytes, file.string()), flags);
+    const auto bytes = std::make_shared<const detail::FileBytes>(file, detail::max_image_bytes);
+    if (!detail::starts_as_compiled_code(bytes->view()) && !is_named_as_compiled_code(file)) {
+        return compile_input(Source::text(bytes->view(), file.string()), flags);
     }
 
-    const Image image = detail::parse_image(std::move(bytes), file.string());
-    if (!flags.arch.empty() && flags.arch != image.arch()) {
-        detail::fail(ErrorCode::bad_request, "{} has code for {}, not for {}", image.name(),
-                     image.arch(), flags.arch);
+    const Image image = parse_image(bytes, file.string());
+    if (!flags.arch.empty()) {
+        return {image.for_arch(flags.arch), flags.arch, ""};
     }
-    return {image, (image.cubin().empty() ? "PTX for " : "cubin for ") + image.arch()};
+    const bool has_choice = image.arch().find(',') != std::string::npos;
+    if (has_choice ? wanted == Architectures::one : is_ptx(image)) {
+        return for_first_gpu(image);
+    }
+    return {image, "", ""};
 }
 
 }  // namespace gantry::cli

@@ -17,12 +17,26 @@ struct CompileFlags {
     std::vector<std::string> nvrtc_options;
 };
 
+/// What to take from a file with several, when `--arch` does not say.
+enum class Architectures : unsigned char { all, one };
+
 struct Input {
     Image image;
-    std::string origin;  ///< "cubin for sm_90", or "compiled for sm_90" and why that one
+    std::string arch;    ///< that was asked for or chosen; empty if the image is whole
+    std::string reason;  ///< for choosing it, such as " (NVIDIA H200)"
+    bool is_source{false};
+
+    /// For the image or a part of it, the architecture that its offsets hold for.
+    [[nodiscard]] std::string layout_arch(const Image& part) const;
+
+    /// "cubin for sm_90", or "compiled for sm_90" and why that one.
+    [[nodiscard]] std::string origin(const Image& part) const;
 };
 
+bool is_ptx(const Image& part);
+
 /// Reads compiled code, or compiles a source and shows its warnings.
-Input open_input(const std::filesystem::path& file, const CompileFlags& flags);
+Input open_input(const std::filesystem::path& file, const CompileFlags& flags,
+                 Architectures wanted);
 
 }  // namespace gantry::cli

@@ -8,8 +8,12 @@ namespace gantry::cli {
 using Json = nlohmann::ordered_json;
 
 /// Names come from users' files and need not be UTF-8, which JSON must be.
+inline std::string json_text(const Json& json) {
+    return json.dump(2, ' ', false, Json::error_handler_t::replace);
+}
+
 inline void print_json(const Json& json) {
-    fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
+    fmt::print("{}\n", json_text(json));
 }
 
 }  // namespace gantry::cli

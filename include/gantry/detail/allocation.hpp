@@ -21,6 +21,7 @@ public:
     /// A reference, so that a kernel argument can point at it.
     [[nodiscard]] std::byte* const& data() const noexcept { return data_; }
     [[nodiscard]] std::size_t bytes() const noexcept { return bytes_; }
+    [[nodiscard]] const Context* context() const noexcept { return context_.get(); }
 
 private:
     void release() noexcept;

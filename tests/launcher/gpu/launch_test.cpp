@@ -213,7 +213,7 @@ TEST_CASE("bad input leaves the device usable") {
     const auto launch = [&](const LaunchConfig& config) {
         vadd.launch(config, nullptr, 1.0F, nullptr, nullptr, 0);
     };
-    const std::string ptx = compile(plain_vadd()).ptx() + "nonsense;";
+    const std::string ptx = compile(plain_vadd()).ptx() + ".entry broken() { nonsense; }";
 
     check_error(ErrorCode::compile_failed, {"source.cu(1)"},
                 [&] { static_cast<void>(gpu.load(Source::text("nonsense"))); });

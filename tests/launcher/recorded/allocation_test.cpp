@@ -43,7 +43,7 @@ std::size_t allocations_in(const Work& work) {
     return allocations - before;
 }
 
-TEST_CASE_FIXTURE(Recorded, "a launch makes no heap allocation") {
+TEST_CASE_FIXTURE(Recorded, "a launch makes no heap allocation once its types are matched") {
     const Device gpu;
     const Stream stream{gpu};
     auto data = gpu.allocate<float>(1000);
@@ -53,20 +53,21 @@ TEST_CASE_FIXTURE(Recorded, "a launch makes no heap allocation") {
     const Kernel big =
         gpu.load(Source::text("struct B { char b[32764]; }; __global__ void big(B) {}"))
             .kernel("big");
-    kernels::vadd(stream, data, 2, data, data);
-    kernels::sum(stream, data, total);
+    const std::array values{Value{data}, Value{2}, Value{data}, Value{data}, Value{1000L}};
+    const auto launch_all = [&] {
+        vadd.launch({4, 256}, data, 2.0F, data.view(1, 2), data.data(), 1000);
+        vadd.launch(cover(10, 100).on(stream), data, 2.0, data, data, data.size());
+        vadd.launch_values({4, 256}, values);
+        big.launch({1, 1}, std::array<char, 32'764>{});
+        kernels::vadd(stream, data, 2, data, data);
+        kernels::sum(stream, data, total);
+    };
 
-    CHECK(allocations_in([&] { static_cast<void>(module.kernel("idle")); }) > 0);
+    CHECK(allocations_in(launch_all) > 0);
     recording().count_only = true;
     recording().launch_count = 0;
-    CHECK(allocations_in([&] {
-              vadd.launch({4, 256}, data, 2.0F, data.view(1, 2), data.data(), 1000);
-              vadd.launch(cover(10, 100).on(stream), data, 2.0F, data, data, 1000);
-              big.launch({1, 1}, std::array<char, 32'764>{});
-              kernels::vadd(stream, data, 2, data, data);
-              kernels::sum(stream, data, total);
-          }) == 0);
-    CHECK(recording().launch_count == 5);
+    CHECK(allocations_in(launch_all) == 0);
+    CHECK(recording().launch_count == 6);
 }
 
 }  // namespace

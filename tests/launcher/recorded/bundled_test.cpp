@@ -67,6 +67,7 @@ TEST_CASE_FIXTURE(Recorded,
 TEST_CASE_FIXTURE(Recorded, "the bundled kernels compile once and need under 1 MiB at any size") {
     const Stream stream{Device{}};
     const std::size_t n = two_to_31 - 1;
+    recording().regions = {{1UL << 40U, 4UL << 40U, CU_MEMORYTYPE_DEVICE, 0, 0}};
     for (int round = 0; round < 2; ++round) {
         kernels::vadd(stream, span_at(1, n), 1, span_at(2, n), span_at(3, n));
         kernels::sum(Device{}.default_stream(), span_at<double>(1, 16 * n), span_at<double>(2, 1));

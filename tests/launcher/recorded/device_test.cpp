@@ -46,7 +46,8 @@ void use_everything(const Image& ptx) {
     const Stream stream{gpu};
     const Event event{gpu};
     const auto values = gpu.upload(std::vector{1.0F});
-    gpu.load(ptx).kernel("idle").launch(cover(1).on(stream));
+    const Kernel vadd = gpu.load(ptx).kernel("vadd");
+    vadd.launch(cover(1).on(stream), values.data(), 1.0F, values, values, 1);
     event.record(stream);
     stream.wait(event);
     static_cast<void>(event.milliseconds_since(event));
@@ -58,7 +59,7 @@ void use_everything(const Image& ptx) {
 
 TEST_CASE_FIXTURE(Recorded, "each driver call that fails is reported by name and leaks nothing") {
     const Image ptx = compile(two_kernels(), {.arch = "compute_90"});
-    recording().ptx_kernels["idle"] = {};
+    recording().ptx_kernels["vadd"] = {{0, 8}, {8, 4}, {16, 8}, {24, 8}, {32, 4}};
     use_everything(ptx);
 
     std::set<std::string> calls{recording().calls.begin(), recording().calls.end()};
@@ -67,7 +68,7 @@ TEST_CASE_FIXTURE(Recorded, "each driver call that fails is reported by name and
                              "cuMemFree", "cuModuleUnload", "cuStreamDestroy"}) {
         CHECK(calls.erase(name) == 1);
     }
-    CHECK(calls.size() >= 30);
+    CHECK(calls.size() >= 29);
     for (const std::string& name : calls) {
         recording().failures[name] = CUDA_ERROR_UNKNOWN;
         check_error(name == "cuInit" ? ErrorCode::no_device : ErrorCode::driver_failed,

@@ -45,7 +45,7 @@ TEST_CASE_FIXTURE(Recorded, "refused arguments never reach the driver") {
     check_error(refused, {"vadd", "given 4"}, [&] { vadd.launch({1, 1}, p, 2.0F, p, p); });
     check_error(refused, {"given 6"}, [&] { vadd.launch({1, 1}, p, 2.0F, p, p, 5, 6); });
     check_error(refused, {"argument 2"}, [&] { vadd.launch({1, 1}, p, p, p, 2.0F, 5); });
-    check_error(refused, {"argument 2"}, [&] { vadd.launch(cover(0), p, 2.0, p, p, 0); });
+    check_error(refused, {"argument 2"}, [&] { vadd.launch(cover(0), p, 1e39, p, p, 0); });
     check_error(refused, {"32 bytes"},
                 [&] { vadd.launch_packed({1, 1}, std::vector<std::byte>(32)); });
     CHECK(recording().launches.empty());
@@ -54,6 +54,54 @@ TEST_CASE_FIXTURE(Recorded, "refused arguments never reach the driver") {
     packer.push(p).push(2.0F).push(address(0x2000)).push(address(0x3000)).push(5);
     vadd.launch_packed({1, 1}, packer.bytes());
     CHECK(hex_of(last_launch().params) == vadd_block);
+}
+
+TEST_CASE_FIXTURE(Recorded, "a launch converts each value anew and a strict kernel none") {
+    const Kernel vadd = Device{}.load(two_kernels()).kernel("vadd");
+    const auto launch = [](const Kernel& kernel, long n) {
+        kernel.launch({1, 1}, address(0x1000), 2.0F, address(0x2000), address(0x3000), n);
+    };
+    constexpr auto refused = ErrorCode::arguments_refused;
+    launch(vadd, 5);
+    CHECK(hex_of(last_launch().params) == vadd_block);
+    check_error(refused, {"(N) is 4294967301"}, [&] { launch(vadd, (1L << 32U) + 5); });
+    check_error(refused, {"(N) is a long", "strict"}, [&] { launch(vadd.strict(), 5); });
+    launch(vadd, 5);
+    CHECK(recording().launches.size() == 2);
+}
+
+TEST_CASE_FIXTURE(Recorded, "a list of run-time values launches or is told its right order") {
+    const Kernel vadd = Device{}.load(two_kernels()).kernel("vadd");
+    std::vector values{Value::pointer(0x1000), Value{2.0}, Value::pointer(0x2000, NumberType::f32),
+                       Value{address(0x3000)}, Value{5L}};
+    vadd.launch_values({1, 1}, values);
+    CHECK(hex_of(last_launch().params) == vadd_block);
+
+    std::swap(values[0], values[4]);
+    check_error(ErrorCode::arguments_refused, {"(A) is a long", "in the order 3, 2, 4, 5, 1"},
+                [&] { vadd.launch_values({1, 1}, values); });
+    values.resize(40, Value{0});
+    check_error(ErrorCode::arguments_refused, {"given 40"},
+                [&] { vadd.launch_values({1, 1}, values); });
+}
+
+TEST_CASE_FIXTURE(Recorded, "threads match types on one kernel at the same time") {
+    const Kernel vadd = Device{}.load(two_kernels()).kernel("vadd");
+    const auto launcher = [&](auto a, auto n) {
+        return std::jthread{[=] {
+            for (int i = 0; i < 50; ++i) {
+                vadd.launch({1, 1}, address(0x1000), a, address(0x2000), address(0x3000), n);
+            }
+        }};
+    };
+    {
+        const std::array threads{launcher(2.0, 5L), launcher(2, 5U), launcher(2.0, 5U),
+                                 launcher(2.0F, short{5})};
+    }
+    REQUIRE(recording().launches.size() == 200);
+    for (const RecordedLaunch& launch : recording().launches) {
+        CHECK(hex_of(launch.params) == vadd_block);
+    }
 }
 
 TEST_CASE_FIXTURE(Recorded, "a config keeps its stream alive and passes it on") {

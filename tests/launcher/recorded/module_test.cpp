@@ -1,5 +1,7 @@
 #include "tests/launcher/recorded/fixture.hpp"
 #include "tests/support/layouts.hpp"
+#include "tests/support/packing.hpp"
+#include "tests/support/toolkit.hpp"
 
 namespace gantry::test {
 namespace {
@@ -38,6 +40,55 @@ TEST_CASE_FIXTURE(Recorded,
         static_cast<void>(gpu.load(Image::from_bytes(std::as_bytes(std::span{newer}))));
     });
     CHECK(recording().loaded.empty());
+}
+
+TEST_CASE_FIXTURE(Recorded, "PTX with 32-bit addresses is read but not loaded") {
+    const Image image =
+        image_from(".version 6.0 .target sm_50 .address_size 32 .entry k(.param .u32 p) {}");
+    CHECK(layout_of(image.kernel("k")) == "0:4");
+    check_error(ErrorCode::bad_input, {"given has `.address_size 32`", "32-bit pointers"},
+                [&] { static_cast<void>(Device{}.load(image)); });
+    CHECK(recording().loaded.empty());
+}
+
+TEST_CASE_FIXTURE(Recorded, "PTX that the driver lays out keeps its types") {
+    recording().ptx_kernels["vadd"] = {{0, 8}, {8, 4}, {16, 8}, {24, 8}, {32, 4}};
+    const Kernel vadd = Device{}.load(two_kernels(), {.arch = "compute_80"}).kernel("vadd");
+    vadd.launch({1, 1}, address(0x1000), 2.0, address(0x2000), address(0x3000), 5UL);
+    CHECK(hex_of(last_launch().params) == vadd_block);
+}
+
+TEST_CASE_FIXTURE(Recorded, "a library's modules are loaded as their kernels are asked for" *
+                                doctest::skip(!has_toolkit_libraries)) {
+    const Image curand = Image::read(toolkit_library("libcurand.so"));
+    const Module module = Device{}.load(curand);
+    CHECK(recording().loaded.empty());
+    CHECK(module.native() == nullptr);
+    const Signature kernel = curand.for_arch("sm_90").kernels().back();
+    for (int twice = 0; twice < 2; ++twice) {
+        CHECK(layout_of(module.kernel(kernel.symbol()).signature()) == layout_of(kernel));
+    }
+    CHECK(recording().loaded == Formats{"cubin"});
+}
+
+TEST_CASE_FIXTURE(Recorded, "a late instance is loaded once unless it would copy a variable") {
+    const Device gpu;
+    const Module module = gpu.load(Source::text(R"(
+        struct Sizes { static constexpr int tile = 4; };
+        template <class T> __global__ void fill(T* p) { *p = Sizes::tile; })"));
+    for (int twice = 0; twice < 2; ++twice) {
+        module.kernel("fill<float>").launch({1, 1}, address(0x1000));
+    }
+    CHECK(last_launch().kernel == "_Z4fillIfEvPT_");
+    CHECK(recording().loaded.size() == 2);
+
+    const auto source = Source::text(
+        "__device__ int total; template <class T> __global__ void add(T x) { total += x; }");
+    check_error(ErrorCode::bad_request,
+                {"add<int>", "variable total", "CompileOptions::instantiate"},
+                [&] { static_cast<void>(gpu.load(source).kernel("add<int>")); });
+    CHECK_NOTHROW(
+        gpu.load(source, {.instantiate = {"add<int>"}}).kernel("add<int>").launch({1, 1}, 1));
 }
 
 TEST_CASE_FIXTURE(Recorded, "a module is unloaded after its last kernel and before its context") {

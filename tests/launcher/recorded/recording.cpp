@@ -38,7 +38,11 @@ constexpr std::size_t memory_bytes = std::size_t{1} << 30U;
 struct Hardware {
     std::mutex mutex;
     std::array<CUctx_st, 2> contexts{};
-    std::map<CUdeviceptr, std::vector<std::byte>> memory;
+    struct Memory {
+        std::vector<std::byte> bytes;
+        int ordinal;
+    };
+    std::map<CUdeviceptr, Memory> memory;
 };
 
 Hardware& hardware() {
@@ -115,6 +119,7 @@ int device_attribute(CUdevice_attribute which) {
         {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 1024},
         {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, 1024},
         {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, 64},
+        {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, recording().reaches_pageable_memory ? 1 : 0},
         {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1024}};
     return values.at(which);
 }
@@ -139,6 +144,35 @@ void record_launch(const CUlaunchConfig& config, CUfunction function, void** ext
 
 std::byte* bytes_at(CUdeviceptr address) {
     return std::bit_cast<std::byte*>(address);
+}
+
+Region region_at(CUdeviceptr address) {
+    for (const auto& [start, memory] : hardware().memory) {
+        if (address - start < memory.bytes.size()) {
+            return {start, memory.bytes.size(), CU_MEMORYTYPE_DEVICE, memory.ordinal, 0};
+        }
+    }
+    for (const Region& region : recording().regions) {
+        if (address - region.start < region.size) {
+            return region;
+        }
+    }
+    return {};
+}
+
+void pointer_attribute(CUpointer_attribute which, void* value, CUdeviceptr address) {
+    const Region region = region_at(address);
+    if (which == CU_POINTER_ATTRIBUTE_MEMORY_TYPE) {
+        *static_cast<unsigned*>(value) = region.type;
+    } else if (which == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL) {
+        *static_cast<int*>(value) = region.ordinal;
+    } else {
+        const bool is_own =
+            region.type == CU_MEMORYTYPE_DEVICE &&
+            current_context() == &hardware().contexts.at(static_cast<std::size_t>(region.ordinal));
+        const CUdeviceptr seen_at = is_own ? region.start : region.seen_at;
+        *static_cast<CUdeviceptr*>(value) = seen_at == 0 ? 0 : seen_at + (address - region.start);
+    }
 }
 
 using Entries = std::map<std::string_view, void*>;
@@ -186,19 +220,6 @@ Entries module_entries() {
                        module->functions.push_back({name});
                        *function = &module->functions.back();
                    }),
-        in_context("cuModuleGetFunctionCount",
-                   [](unsigned* count, CUmodule) {
-                       *count = static_cast<unsigned>(recording().ptx_kernels.size());
-                   }),
-        in_context("cuModuleEnumerateFunctions",
-                   [](CUfunction* functions, unsigned, CUmodule module) {
-                       for (const auto& kernel : recording().ptx_kernels) {
-                           module->functions.push_back({kernel.first});
-                           *functions++ = &module->functions.back();
-                       }
-                   }),
-        in_context("cuFuncGetName",
-                   [](const char** name, CUfunction function) { *name = function->name.c_str(); }),
         in_context("cuFuncGetParamInfo",
                    [](CUfunction function, std::size_t i, std::size_t* offset, std::size_t* size) {
                        const auto& params = recording().ptx_kernels.at(function->name);
@@ -241,13 +262,14 @@ Entries memory_entries() {
                        }
                        std::vector<std::byte> memory(bytes);
                        *address = reinterpret_cast<CUdeviceptr>(memory.data());
-                       hardware().memory[*address] = std::move(memory);
+                       const bool is_second = current_context() != hardware().contexts.data();
+                       hardware().memory[*address] = {std::move(memory), is_second ? 1 : 0};
                        recording().allocated_bytes += bytes;
                        return CUDA_SUCCESS;
                    }),
         in_context("cuMemFree",
                    [](CUdeviceptr address) {
-                       recording().allocated_bytes -= hardware().memory.at(address).size();
+                       recording().allocated_bytes -= hardware().memory.at(address).bytes.size();
                        hardware().memory.erase(address);
                    }),
         in_context("cuMemGetInfo",
@@ -255,6 +277,13 @@ Entries memory_entries() {
                        *free = memory_bytes - recording().allocated_bytes;
                        *total = memory_bytes;
                    }),
+        anywhere(
+            "cuPointerGetAttributes",
+            [](unsigned count, CUpointer_attribute* which, void** values, CUdeviceptr address) {
+                for (unsigned i = 0; i < count; ++i) {
+                    pointer_attribute(which[i], values[i], address);
+                }
+            }),
         in_context("cuMemcpyHtoD", [](CUdeviceptr to, const void* from,
                                       std::size_t n) { std::memcpy(bytes_at(to), from, n); }),
         in_context("cuMemcpyDtoH", [](void* to, CUdeviceptr from,

@@ -23,6 +23,15 @@ struct RecordedLaunch {
     std::vector<std::byte> params;
 };
 
+/// Memory that the driver knows, beyond what was allocated from it.
+struct Region {
+    CUdeviceptr start;
+    std::size_t size;
+    CUmemorytype type;
+    int ordinal;
+    CUdeviceptr seen_at;  ///< by any device, or 0 if only its own sees it
+};
+
 struct Recording {
     // Set by tests.
     std::map<std::string, CUresult> failures;  ///< for the next call of, say, "cuMemAlloc"
@@ -30,6 +39,8 @@ struct Recording {
     int best_block_threads{768};
     /// The offsets and sizes that the driver "compiles" any PTX to.
     std::map<std::string, std::vector<std::pair<std::size_t, std::size_t>>> ptx_kernels;
+    std::vector<Region> regions{{0x1000, 0x3000, CU_MEMORYTYPE_DEVICE, 0, 0}};
+    bool reaches_pageable_memory{false};
     bool count_only{false};  ///< record nothing that would allocate
 
     // Set by the driver.

@@ -1,0 +1,156 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <string_view>
+#include <type_traits>
+#include <typeinfo>
+
+// As cuda_fp16.h and cuda_bf16.h declare them, so that they need not be installed.
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+struct __half;
+struct __half2;
+struct __nv_bfloat16;
+struct __nv_bfloat162;
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
+namespace gantry::detail {
+
+enum class ArgumentKind : unsigned char {
+    nothing,  ///< what `void*` and `nullptr` point at
+    boolean,
+    byte,  ///< `char` or `std::byte`, whose sign says nothing about the data
+    integer,
+    device_address,  ///< `unsigned long long`, which is also `CUdeviceptr`
+    floating,
+    bfloat16,
+    long_double,
+    pointer,
+    function,
+    array,
+    object,
+    unchecked,
+};
+
+struct ArgumentType;
+
+struct ArgumentMember {
+    const ArgumentType* type;
+    std::size_t offset;  ///< past the struct's end if it has no address, as a bit-field has none
+    std::string_view mention;  ///< the compiler's spelling of a template argument that ends in it
+};
+
+using ListMembers = std::span<const ArgumentMember> (*)();
+
+/// What the packer knows about a host type. There is one of these for each type, so its
+/// address identifies the type.
+struct ArgumentType {
+    ArgumentKind kind{};
+    std::size_t size{0};  ///< 0 for an incomplete type, or bytes whose number varies
+    std::size_t alignment{0};
+    bool is_signed{false};
+    const ArgumentType* element{nullptr};       ///< of a pointer or an array
+    const std::type_info* pointer_id{nullptr};  ///< names a class or enum, if there is RTTI
+    ListMembers members{nullptr};
+    bool is_literal{false};  ///< a number that was written with no type
+};
+
+/// The reader of structs' members unless gantry/pfr.hpp is included. It is a template argument
+/// all the way up to `launch`, so that files with and without that header can be linked together.
+struct NoMembers {
+    template <class T>
+    static constexpr ListMembers of = nullptr;
+};
+
+template <class... T>
+struct ReaderLookup {};
+
+NoMembers member_reader(...);
+
+template <class... T>
+using ReaderFor = decltype(member_reader(ReaderLookup<T...>{}));  // NOLINT(*-vararg)
+
+template <class T, class... Options>
+inline constexpr bool is_one_of = (std::is_same_v<T, Options> || ...);
+
+/// CUDA gives its pairs of halves a copy constructor, which copies their bytes.
+template <class T>
+inline constexpr bool is_plain_data =
+    std::is_trivially_copyable_v<T> || is_one_of<std::remove_cv_t<T>, __half2, __nv_bfloat162>;
+
+template <class T>
+struct ArrayElement : std::remove_extent<T> {};
+
+template <class T, std::size_t N>
+struct ArrayElement<std::array<T, N>> : std::type_identity<T> {};
+
+template <class T>
+consteval ArgumentKind kind_of() {
+    using enum ArgumentKind;
+    if constexpr (std::is_void_v<T>) {
+        return nothing;
+    } else if constexpr (std::is_pointer_v<T> || std::is_null_pointer_v<T>) {
+        return pointer;
+    } else if constexpr (std::is_function_v<T>) {
+        return function;
+    } else if constexpr (!std::is_same_v<typename ArrayElement<T>::type, T>) {
+        return array;
+    } else if constexpr (std::is_same_v<T, bool>) {
+        return boolean;
+    } else if constexpr (is_one_of<T, char, char8_t, std::byte>) {
+        return byte;
+    } else if constexpr (std::is_same_v<T, unsigned long long>) {
+        return device_address;
+    } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T> ||
+                         is_one_of<T, __int128_t, __uint128_t>) {
+        return integer;
+    } else if constexpr (is_one_of<T, __half, float, double>) {
+        return floating;
+    } else if constexpr (std::is_same_v<T, __nv_bfloat16>) {
+        return bfloat16;
+    } else {
+        return std::is_same_v<T, long double> ? long_double : object;
+    }
+}
+
+template <class T, class Reader>
+consteval ArgumentType make_argument_type();
+
+template <class T, class Reader = NoMembers>
+inline constexpr ArgumentType argument_type = make_argument_type<std::remove_cv_t<T>, Reader>();
+
+template <class T, class Reader>
+consteval ArgumentType make_argument_type() {
+    constexpr ArgumentKind kind = kind_of<T>();
+    ArgumentType type{kind};
+    if constexpr (is_one_of<T, __half, __nv_bfloat16>) {
+        type.size = type.alignment = 2;
+    } else if constexpr (kind != ArgumentKind::nothing && kind != ArgumentKind::function) {
+        if constexpr (requires { sizeof(T); }) {  // NOLINT(bugprone-sizeof-expression)
+            type.size = sizeof(T);                // NOLINT(bugprone-sizeof-expression)
+            type.alignment = alignof(T);
+            type.members = Reader::template of<T>;
+        }
+    }
+    if constexpr (std::is_enum_v<T>) {
+        type.is_signed = std::is_signed_v<std::underlying_type_t<T>>;
+    } else {
+        type.is_signed = std::is_signed_v<T> || std::is_same_v<T, __int128_t>;
+    }
+    if constexpr (std::is_null_pointer_v<T>) {
+        type.element = &argument_type<void, Reader>;
+    } else if constexpr (kind == ArgumentKind::pointer) {
+        type.element = &argument_type<std::remove_pointer_t<T>, Reader>;
+    } else if constexpr (kind == ArgumentKind::array) {
+        type.element = &argument_type<typename ArrayElement<T>::type, Reader>;
+    }
+#ifdef __cpp_rtti
+    if constexpr (std::is_class_v<T> || std::is_union_v<T> || std::is_enum_v<T>) {
+        type.pointer_id = &typeid(T*);
+    }
+#endif
+    return type;
+}
+
+}  // namespace gantry::detail

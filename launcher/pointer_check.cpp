@@ -1,0 +1,90 @@
+#include "launcher/pointer_check.hpp"
+
+#include <fmt/core.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <array>
+#include <bit>
+#include <cerrno>
+
+namespace gantry::detail {
+namespace {
+
+/// An address that the driver does not know has no type.
+struct Location {
+    unsigned type{0};
+    int ordinal{-1};
+};
+
+Location location_of(std::uint64_t address) {
+    Location location;
+    std::array attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+    std::array<void*, 2> values{&location.type, &location.ordinal};
+    driver().pointer_attributes(attributes.size(), attributes.data(), values.data(), address);
+    return location;
+}
+
+/// Where kernels in the context see that memory, or 0 if they do not.
+std::uint64_t address_on_device(const Context& context, std::uint64_t address) {
+    const ContextScope scope{context};
+    CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_DEVICE_POINTER;
+    CUdeviceptr alias = 0;
+    void* value = &alias;
+    const CUresult result = driver().pointer_attributes.attempt(1, &attribute, &value, address);
+    if (result != CUDA_ERROR_INVALID_VALUE) {
+        driver().pointer_attributes.check(result);
+    }
+    return alias;
+}
+
+/// Asks the kernel, which reports a fault in place of raising it. Where a sandbox forbids the
+/// question, the answer is yes.
+bool host_can_read(std::uint64_t address) {
+    std::byte copy{};
+    const iovec to{&copy, 1};
+    const iovec from{std::bit_cast<void*>(address), 1};
+    return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1 || errno != EFAULT;
+}
+
+[[gnu::noinline]] std::string obstacle_elsewhere(const Context& context, std::uint64_t address,
+                                                 Location location) {
+    if (location.type == 0) {
+        // The end of an array is an address that kernels are given, and compare others with.
+        if (const Location before = location_of(address - 1); before.type != 0) {
+            location = before;
+            --address;
+        }
+    }
+    if (location.type == 0) {
+        if (!host_can_read(address)) {
+            return "not allocated memory; it may have been freed";
+        }
+        return context.device().reaches_pageable_memory
+                   ? ""
+                   : "ordinary host memory that the device cannot reach; upload it, or pin it";
+    }
+    const std::uint64_t alias = address_on_device(context, address);
+    if (alias == address) {
+        return {};
+    }
+    if (alias != 0) {
+        return fmt::format("memory that the device sees at {:#x}; pass that address", alias);
+    }
+    return location.type == CU_MEMORYTYPE_HOST
+               ? "pinned host memory that is not mapped for the device"
+               : fmt::format("memory of device {}, to which {} has no peer access",
+                             location.ordinal, label_of(context.device()));
+}
+
+}  // namespace
+
+std::string obstacle_at(const Context& context, std::uint64_t address) {
+    const Location location = location_of(address);
+    if (location.type == CU_MEMORYTYPE_DEVICE && location.ordinal == context.device().ordinal) {
+        return {};
+    }
+    return obstacle_elsewhere(context, address, location);
+}
+
+}  // namespace gantry::detail

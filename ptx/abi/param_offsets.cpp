@@ -1,0 +1,49 @@
+#include "ptx/abi/param_offsets.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace gantry::detail {
+namespace {
+
+/// As if the block started at address `start`.
+std::vector<std::size_t> offsets_from(std::size_t start, std::span<const ParamRecord> params) {
+    std::vector<std::size_t> offsets;
+    std::size_t end = start;
+    for (const ParamRecord& param : params) {
+        end = aligned_up(end, param.alignment);
+        offsets.push_back(end - start);
+        end += param.size;
+    }
+    return offsets;
+}
+
+/// The address that alignment counts from, as measured with ptxas 12.4 and 13.0.
+std::optional<std::size_t> block_start(unsigned architecture, std::size_t natural_bytes) {
+    constexpr std::array in_low_bank{70U, 72U, 75U, 80U, 86U, 87U, 88U, 89U};
+    constexpr std::array from_zero{50U, 52U, 60U, 61U, 100U, 103U, 110U, 120U, 121U};
+    constexpr std::size_t low_bank_bytes = 4352;
+    if (std::ranges::count(in_low_bank, architecture) != 0) {
+        return natural_bytes <= low_bank_bytes ? 0x160 : 0;
+    }
+    if (architecture == 90) {
+        return 0x210;
+    }
+    return std::ranges::count(from_zero, architecture) != 0 ? std::optional{0UL} : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::vector<std::size_t>> ptx_offsets(std::span<const ParamRecord> params,
+                                                    unsigned architecture) {
+    std::vector<std::size_t> natural = offsets_from(0, params);
+    if (std::ranges::all_of(params, [](const ParamRecord& param) {
+            return param.alignment <= max_natural_alignment;
+        })) {
+        return natural;
+    }
+    const auto start = block_start(architecture, natural.back() + params.back().size);
+    return start ? std::optional{offsets_from(*start, params)} : std::nullopt;
+}
+
+}  // namespace gantry::detail

@@ -1,0 +1,62 @@
+#include <gantry/value.hpp>
+
+#include "ptx/host/fail.hpp"
+#include "ptx/host/wording.hpp"
+
+#include <array>
+
+namespace gantry {
+namespace {
+
+using detail::argument_type;
+using detail::ArgumentType;
+
+template <class... Numbers>
+constexpr std::array pointers_to{&argument_type<Numbers*>...};
+
+const ArgumentType& pointer_type_for(NumberType type) {
+    // In the order of NumberType.
+    constexpr auto types = pointers_to<bool, std::int8_t, std::int16_t, std::int32_t, std::int64_t,
+                                       std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t,
+                                       __half, __nv_bfloat16, float, double>;
+    const auto index = static_cast<std::size_t>(type);
+    if (index >= types.size()) {
+        detail::fail(ErrorCode::bad_request, "{} is not a NumberType", static_cast<int>(type));
+    }
+    return *types.at(index);
+}
+
+}  // namespace
+
+Value::Value(const detail::Argument& argument)
+    : type_{argument.type}, bytes_(argument.bytes, argument.bytes + argument.size) {}
+
+Value Value::number(NumberType type, std::span<const std::byte> bytes) {
+    const ArgumentType* number = pointer_type_for(type).element;
+    if (bytes.size() != number->size) {
+        detail::fail(ErrorCode::bad_request, "a number of {} cannot be made from {}",
+                     detail::counted(number->size, "byte"), bytes.size());
+    }
+    if (type == NumberType::boolean && bytes.front() > std::byte{1}) {
+        detail::fail(ErrorCode::bad_request, "a bool is 0 or 1, not {}",
+                     std::to_integer<int>(bytes.front()));
+    }
+    return Value{detail::Argument{bytes.data(), bytes.size(), number}};
+}
+
+Value Value::pointer(std::uint64_t address) {
+    return Value{
+        detail::Argument{detail::address_of(address), sizeof(address), &argument_type<void*>}};
+}
+
+Value Value::pointer(std::uint64_t address, NumberType element) {
+    return Value{
+        detail::Argument{detail::address_of(address), sizeof(address), &pointer_type_for(element)}};
+}
+
+Value Value::object(std::span<const std::byte> bytes) {
+    static constexpr ArgumentType any_struct{detail::ArgumentKind::object};
+    return Value{detail::Argument{bytes.data(), bytes.size(), &any_struct}};
+}
+
+}  // namespace gantry

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// The symbol of an `extern "C"` kernel has no types in it. But NVRTC mangles any name that it is
+/// asked for, so it is asked for a template that takes the kernel's type. The template is only
+/// declared, and leaves nothing in the image.
+namespace gantry::detail {
+
+/// In every message that the probes cause.
+inline constexpr std::string_view probe_mark = "__gantry_";
+
+/// The names in `code` that look like `extern "C"` kernels at global scope. It does not
+/// preprocess: a name that is wrong does no harm, and one that is missed costs a second compile.
+std::vector<std::string> likely_c_kernels(std::string_view code);
+
+/// To go after the source.
+std::string probe_declarations(const std::vector<std::string>& kernels);
+
+std::string probe_expression(std::string_view kernel);
+
+}  // namespace gantry::detail

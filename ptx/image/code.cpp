@@ -1,0 +1,86 @@
+#include "ptx/image/code.hpp"
+
+#include "ptx/abi/declarations.hpp"
+#include "ptx/host/fail.hpp"
+#include "ptx/host/log.hpp"
+#include "ptx/image/cubin.hpp"
+#include "ptx/image/ptx_debug.hpp"
+#include "ptx/image/ptx_module.hpp"
+
+namespace gantry::detail {
+
+Code::Code(std::string name, Arch arch, std::function<std::string()> unpack, Relatives relatives)
+    : name_{std::move(name)},
+      arch_{std::move(arch)},
+      unpack_{std::move(unpack)},
+      relatives_{std::move(relatives)} {}
+
+Code::Code(std::string name, Arch arch, std::string bytes, std::optional<Contents> contents,
+           Relatives relatives)
+    : name_{std::move(name)}, arch_{std::move(arch)}, relatives_{std::move(relatives)} {
+    bytes_.get([&] { return std::move(bytes); });
+    if (contents) {
+        contents_.get([&] { return std::move(*contents); });
+    }
+}
+
+const std::string& Code::bytes() const {
+    return bytes_.get(unpack_);
+}
+
+Contents Code::read(std::string_view bytes) const {
+    Contents contents = is_ptx() ? read_ptx(bytes, name_) : read_cubin(bytes, name_);
+    // A fatbin may offer PTX for a later architecture than the one it was written for.
+    if (is_ptx() ? contents.arch.number > arch_.number : contents.arch.number != arch_.number) {
+        fail(ErrorCode::bad_input, "{} is damaged: it holds code for {}", name_,
+             to_string(contents.arch));
+    }
+    return contents;
+}
+
+const Contents& Code::contents() const {
+    return contents_.get([this] { return unpack_ ? read(unpack_()) : read(bytes()); });
+}
+
+KernelRecord Code::completed(KernelRecord kernel) const {
+    if (origin() != nullptr) {
+        kernel.probe = origin()->probe_for(kernel.symbol);
+    }
+    // A mangled symbol tells nearly all that PTX would, which is then not worth unpacking.
+    if (relatives_.ptx && (origin() != nullptr || !kernel.symbol.starts_with("_Z"))) {
+        try {
+            if (const KernelRecord* twin = relatives_.ptx->contents().find(kernel.symbol)) {
+                add_ptx_kinds(kernel, *twin);
+            }
+        } catch (const Error& error) {
+            if (origin() == nullptr) {
+                throw;
+            }
+            log_warning("{}", error.what());  // the compiler's own PTX is no reason to stop
+        }
+    }
+    return kernel;
+}
+
+DebugInfo Code::read_own_debug_info() const {
+    if (!contents().has_debug_info) {
+        return {};
+    }
+    try {
+        const std::string unpacked = unpack_ ? unpack_() : "";
+        const std::string& whole = unpack_ ? unpacked : bytes();
+        return is_ptx() ? read_ptx_debug_info(whole, name_, contents())
+                        : read_cubin_debug_info(whole, name_, contents());
+    } catch (const Error& error) {
+        log_warning("parameter names and struct members are unknown: {}", error.what());
+        return {};
+    }
+}
+
+std::optional<Declarations> Code::debug_info_for(std::string_view symbol) const {
+    const DebugInfo& own = debug_info_.get([this] { return read_own_debug_info(); });
+    return own.empty() && origin() != nullptr ? origin()->debug_info_for(symbol)
+                                              : declarations_in(own, symbol);
+}
+
+}  // namespace gantry::detail

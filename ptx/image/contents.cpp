@@ -1,0 +1,37 @@
+#include "ptx/image/contents.hpp"
+
+#include "ptx/host/access.hpp"
+#include "ptx/types/demangle.hpp"
+
+#include <algorithm>
+
+namespace gantry::detail {
+
+void Contents::add_variable(std::string_view symbol, MemorySpace space, std::size_t size) {
+    // String literals, and the tables of the maths library.
+    const bool is_compilers_own = symbol.starts_with('$') || symbol.starts_with("_$_") ||
+                                  symbol.starts_with("__unnamed_") ||
+                                  symbol.starts_with("__cudart_");
+    if (!is_compilers_own) {
+        variables.push_back(
+            Access::make<Variable>(name_of(symbol), std::string{symbol}, space, size));
+    }
+}
+
+void Contents::sort() {
+    std::ranges::sort(kernels, {}, &KernelRecord::symbol);
+    std::ranges::sort(variables, {}, &Variable::symbol);
+}
+
+const KernelRecord* Contents::find(std::string_view symbol) const {
+    const auto found =
+        std::ranges::lower_bound(kernels, symbol, std::less<>{}, &KernelRecord::symbol);
+    return found != kernels.end() && found->symbol == symbol ? &*found : nullptr;
+}
+
+std::optional<Declarations> declarations_in(const DebugInfo& info, std::string_view symbol) {
+    const auto found = info.find(symbol);
+    return found == info.end() ? std::nullopt : std::optional{found->second};
+}
+
+}  // namespace gantry::detail

@@ -1,0 +1,304 @@
+#include "ptx/image/dwarf_types.hpp"
+
+#include "ptx/types/demangle.hpp"
+#include "ptx/types/spelling.hpp"
+#include "ptx/types/standard_types.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <map>
+#include <utility>
+
+// NOLINTBEGIN(misc-no-recursion): TypeReader::read bounds it
+namespace gantry::detail {
+namespace {
+
+constexpr int max_type_depth = 64;
+
+/// Many entries can share one long name, so each takes a bounded copy.
+std::string entry_name(const DwarfEntry& entry) {
+    return std::string{entry.name.substr(0, 512)};
+}
+
+/// A type, and how many levels it has.
+struct Built {
+    TypeRef type{bare(Kind::unknown)};
+    int height{0};
+};
+
+/// Puts `*` or `[4]` where C++ wants it: `float (*) [4]`.
+std::string with_declarator(const std::string& spelling, const std::string& declarator) {
+    if (spelling.empty()) {
+        return spelling;
+    }
+    std::string_view stem = without_last_group(spelling, '(', ')');
+    for (std::size_t before = 0; std::exchange(before, stem.size()) != stem.size();) {
+        stem = without_last_group(stem, '[', ']');
+    }
+    const std::string suffix = spelling.substr(stem.size());
+    if (declarator.starts_with('[')) {
+        return fmt::format("{}{}{}{}", stem, suffix.empty() ? " " : "", declarator, suffix);
+    }
+    return suffix.empty() ? spelling + declarator
+                          : fmt::format("{}({}){}{}", stem, declarator,
+                                        suffix.starts_with('[') ? " " : "", suffix);
+}
+
+TypeRef base_type(const DwarfEntry& entry) {
+    constexpr unsigned boolean = 2;
+    constexpr unsigned floating = 4;
+    const std::size_t size = entry.byte_size;
+    // NVVM calls a long double "double", and has no name that C++ knows for an __int128.
+    if (const TypeRef known = standard_type(entry.name); known && known->size == size) {
+        return known;
+    }
+    if (entry.encoding == floating && size == 16) {
+        return standard_type("long double");
+    }
+    if (entry.encoding == floating && (size == 4 || size == 8)) {
+        return standard_type(size == 4 ? "float" : "double");
+    }
+    if (entry.encoding == boolean && size == 1) {
+        return standard_type("bool");
+    }
+    const bool is_integral = entry.encoding >= 5 && entry.encoding <= 8;
+    return is_integral && std::has_single_bit(size) && size <= 16
+               ? standard_integer(size, entry.encoding <= 6)
+               : bare(Kind::unknown);
+}
+
+class TypeReader {
+public:
+    explicit TypeReader(const DwarfSections& sections) : entries_{read_dwarf_entries(sections)} {}
+
+    [[nodiscard]] const std::vector<DwarfEntry>& entries() const noexcept { return entries_; }
+
+    Declarations parameters(const DwarfEntry& function) {
+        Declarations params;
+        for (const DwarfEntry* child : children(function, DwarfTag::formal_parameter)) {
+            params.push_back(
+                {read(unqualified(child->type), Reach::argument).type, entry_name(*child)});
+        }
+        return params;
+    }
+
+private:
+    /// What a struct's pointers lead to is read without its members, which ends every cycle.
+    enum class Reach : unsigned char { argument, member, behind_member };
+
+    [[nodiscard]] std::vector<const DwarfEntry*> children(const DwarfEntry& parent,
+                                                          DwarfTag tag) const {
+        std::vector<const DwarfEntry*> found;
+        for (std::uint32_t i = parent.first_child; i != 0; i = entries_[i].next_sibling) {
+            const DwarfTag own = entries_[i].tag;
+            if (own == tag || (tag == DwarfTag::member && own == DwarfTag::inheritance)) {
+                found.push_back(&entries_[i]);
+            }
+        }
+        return found;
+    }
+
+    [[nodiscard]] const DwarfEntry* entry_at(std::uint32_t position) const {
+        const auto found = std::ranges::lower_bound(entries_, position, {}, &DwarfEntry::position);
+        return found != entries_.end() && found->position == position ? &*found : nullptr;
+    }
+
+    /// A parameter's own `const` is no part of the function's type.
+    [[nodiscard]] std::uint32_t unqualified(std::uint32_t position) const {
+        constexpr std::array wrappers{DwarfTag::const_type, DwarfTag::volatile_type,
+                                      DwarfTag::restrict_type, DwarfTag::typedef_name};
+        for (int depth = 0; depth < max_type_depth; ++depth) {
+            const DwarfEntry* entry = entry_at(position);
+            if (entry == nullptr || std::ranges::count(wrappers, entry->tag) == 0) {
+                break;
+            }
+            position = entry->type;
+        }
+        return position;
+    }
+
+    Built read(std::uint32_t position, Reach reach) {
+        if (position == 0) {
+            return {standard_type("void")};
+        }
+        const DwarfEntry* entry = entry_at(position);
+        if (entry == nullptr || depth_ == max_type_depth) {
+            return {};
+        }
+        // It stays unknown while it is being read, in case it contains itself.
+        const auto [known, is_new] = built_.try_emplace({position, reach});
+        if (is_new) {
+            ++depth_;
+            Built built = build(*entry, reach);
+            --depth_;
+            known->second = ++built.height > max_type_depth ? Built{} : std::move(built);
+        }
+        return known->second;
+    }
+
+    Built build(const DwarfEntry& entry, Reach reach) {
+        switch (entry.tag) {
+            case DwarfTag::base_type:
+                return {base_type(entry)};
+            case DwarfTag::unspecified_type:
+                return {entry.name == "void" ? standard_type("void") : bare(Kind::unknown)};
+            case DwarfTag::typedef_name:
+            case DwarfTag::restrict_type:
+                return read(entry.type, reach);
+            case DwarfTag::const_type:
+            case DwarfTag::volatile_type:
+                return qualified(entry, reach);
+            case DwarfTag::pointer_type:
+            case DwarfTag::reference_type:
+            case DwarfTag::rvalue_reference_type: {
+                const auto [element, height] =
+                    read(entry.type, reach == Reach::argument ? reach : Reach::behind_member);
+                const char* sign = entry.tag == DwarfTag::pointer_type ? "*" : "&";
+                return {pointer_to(element, with_declarator(element->spelling, sign)), height};
+            }
+            case DwarfTag::array_type:
+                return array(entry, reach);
+            case DwarfTag::enumeration_type:
+                return {enumeration(entry)};
+            case DwarfTag::subroutine_type:
+                return {share({Kind::function, "void (...)"})};
+            case DwarfTag::structure_type:
+            case DwarfTag::class_type:
+            case DwarfTag::union_type:
+                return record(entry, reach);
+            default:
+                return {};
+        }
+    }
+
+    Built qualified(const DwarfEntry& entry, Reach reach) {
+        const auto [inner, height] = read(entry.type, reach);
+        const std::string word = entry.tag == DwarfTag::const_type ? "const" : "volatile";
+        // A copy of a struct copies its list of members, which a few bytes of DWARF can ask for.
+        copied_members_ += inner->members.size();
+        if (copied_members_ > 8 * entries_.size()) {
+            return {inner, height};
+        }
+        Type type = *inner;
+        if (!type.spelling.empty()) {
+            type.spelling = type.kind == Kind::pointer ? type.spelling + " " + word
+                                                       : word + " " + type.spelling;
+        }
+        return {share(std::move(type)), height};
+    }
+
+    Built array(const DwarfEntry& entry, Reach reach) {
+        Built built = read(entry.type, reach);
+        const auto extents = children(entry, DwarfTag::subrange_type);
+        for (auto extent = extents.rbegin(); extent != extents.rend(); ++extent) {
+            const std::size_t count = (*extent)->count;
+            if (++built.height > max_type_depth || built.type->size > UINT32_MAX) {
+                return {};
+            }
+            built.type = share(
+                {.kind = Kind::array,
+                 .spelling = with_declarator(built.type->spelling, fmt::format("[{}]", count)),
+                 .size = count * built.type->size,
+                 .alignment = built.type->alignment,
+                 .element = built.type});
+        }
+        return built;
+    }
+
+    TypeRef enumeration(const DwarfEntry& entry) {
+        if (!std::has_single_bit(entry.byte_size) || entry.byte_size > 16) {
+            return bare(Kind::unknown);
+        }
+        // NVVM mangles the name of one in a scope, and does not give its underlying type.
+        const std::string name = name_of(entry_name(entry)).substr(0, 512);
+        if (const TypeRef known = standard_type(name); known && known->is_byte) {
+            return known;
+        }
+        Type type{Kind::integer, name.empty() ? "enum" : name, entry.byte_size, entry.byte_size};
+        type.tag = comparable(name);
+        if (entry.type != 0) {
+            type.sign = read(entry.type, Reach::behind_member).type->sign;
+        } else if (std::ranges::any_of(children(entry, DwarfTag::enumerator),
+                                       &DwarfEntry::is_negative)) {
+            type.sign = Sign::is_signed;
+        }
+        return share(std::move(type));
+    }
+
+    Built record(const DwarfEntry& entry, Reach reach) {
+        const std::string name = entry_name(entry);
+        // The name has no scope, and only the libraries call a template `complex`.
+        const TypeRef known = standard_type(name.starts_with("complex<") ? "std::" + name : name);
+        if (known && known->size == entry.byte_size) {
+            return {known};
+        }
+        const bool is_union = entry.tag == DwarfTag::union_type;
+        const bool has_name = !name.empty() && !name.starts_with("__C");
+        Type type{.kind = Kind::record,
+                  .spelling = has_name ? name : std::string{is_union ? "union" : "struct"},
+                  .size = entry.byte_size,
+                  .tag = has_name ? name.substr(0, name.find('<')) : "",
+                  .has_members = reach != Reach::behind_member && entry.byte_size != 0,
+                  .is_union = is_union};
+        int height = 0;
+        for (const DwarfEntry* child : children(entry, DwarfTag::member)) {
+            if (!type.has_members || child->is_declaration) {
+                continue;
+            }
+            const Built built = read(child->type, Reach::member);
+            height = std::max(height, built.height);
+            Member member = member_of(*child, built.type);
+            // One member that is not understood leaves the struct known by its size alone.
+            type.has_members = member.offset + member.type->size <= type.size &&
+                               (member.type->size != 0 || member.type->kind == Kind::array);
+            type.members.push_back(std::move(member));
+        }
+        if (!type.has_members) {
+            type.members.clear();
+        }
+        return {share(std::move(type)), height};
+    }
+
+    static Member member_of(const DwarfEntry& entry, const TypeRef& type) {
+        // NVVM makes a base class a member with a name of its own invention.
+        const std::string name = entry.name.starts_with("__b_") ? "" : entry_name(entry);
+        const std::size_t location = entry.location.value_or(0);
+        if (entry.bit_size == 0) {
+            return {name, location, type};
+        }
+        const std::size_t unit_end = 8 * (location + entry.byte_size);
+        const std::size_t from_end = std::size_t{entry.bit_offset.value_or(0)} + entry.bit_size;
+        const std::size_t first = entry.data_bit_offset ? *entry.data_bit_offset
+                                                        : unit_end - std::min(from_end, unit_end);
+        return {name, first / 8,
+                share({.spelling = fmt::format("{} : {}", type->spelling, entry.bit_size),
+                       .size = ((first % 8) + entry.bit_size + 7) / 8})};
+    }
+
+    std::vector<DwarfEntry> entries_;
+    std::map<std::pair<std::uint32_t, Reach>, Built> built_;
+    std::size_t copied_members_{0};
+    int depth_{0};
+};
+
+}  // namespace
+
+DebugInfo read_debug_info(const DwarfSections& sections, const Contents& contents) {
+    TypeReader reader{sections};
+    DebugInfo info;
+    for (const DwarfEntry& entry : reader.entries()) {
+        const std::string_view symbol =
+            entry.linkage_name.empty() ? entry.name : entry.linkage_name;
+        if (entry.tag == DwarfTag::subprogram && !entry.is_declaration &&
+            contents.find(symbol) != nullptr && !info.contains(symbol)) {
+            info.emplace(symbol, reader.parameters(entry));
+        }
+    }
+    return info;
+}
+
+}  // namespace gantry::detail
+// NOLINTEND(misc-no-recursion)

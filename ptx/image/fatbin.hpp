@@ -1,0 +1,36 @@
+#pragma once
+
+#include "ptx/image/arch.hpp"
+#include "ptx/image/byte_range.hpp"
+#include "ptx/image/compression.hpp"
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gantry::detail {
+
+inline constexpr std::string_view fatbin_magic = "\x50\xed\x55\xba";
+
+/// Where a cubin or PTX module lies in a file, still packed.
+struct FatbinEntry {
+    Arch arch;  ///< virtual for PTX
+    std::size_t start;
+    std::size_t size;
+    Compression compression;
+    std::size_t unpacked_size;
+};
+
+/// One translation unit or linked program, built for any number of architectures.
+struct Fatbin {
+    std::string file_name;  ///< `libk.a(scale.o)` for a member of an archive
+    std::vector<FatbinEntry> entries{};
+    bool has_lto_ir{false};
+    bool is_relocatable{false};
+};
+
+/// Reads the headers of all the fatbins that lie in a row in `bytes`.
+std::vector<Fatbin> read_fatbins(const ByteRange& bytes);
+
+}  // namespace gantry::detail

@@ -1,0 +1,194 @@
+#include "ptx/image/lookup.hpp"
+
+#include "ptx/abi/kernel_name.hpp"
+#include "ptx/abi/param_offsets.hpp"
+#include "ptx/abi/signature.hpp"
+#include "ptx/host/access.hpp"
+#include "ptx/host/fail.hpp"
+#include "ptx/host/wording.hpp"
+#include "ptx/types/demangle.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace gantry::detail {
+namespace {
+
+std::optional<std::vector<std::size_t>> offsets_of(const LocatedKernel& kernel,
+                                                   const std::optional<Arch>& target) {
+    if (kernel.code->is_ptx()) {
+        return ptx_offsets(kernel.record->params, target.value_or(kernel.code->arch()).number);
+    }
+    std::vector<std::size_t> offsets(kernel.record->params.size());
+    std::ranges::transform(kernel.record->params, offsets.begin(), &ParamRecord::offset);
+    return offsets;
+}
+
+bool same_layout(const LocatedKernel& a, const LocatedKernel& b, const ImageState& image) {
+    const std::vector<ParamRecord>& params = a.record->params;
+    if (!std::ranges::equal(params, b.record->params, {}, &ParamRecord::size, &ParamRecord::size)) {
+        return false;
+    }
+    const auto first = offsets_of(a, image.target);
+    const auto second = offsets_of(b, image.target);
+    for (std::size_t i = 0; first && second && i < params.size(); ++i) {
+        if (params[i].size != 0 && (*first)[i] != (*second)[i]) {
+            return false;
+        }
+    }
+    return first.has_value() == second.has_value();
+}
+
+/// Each symbol's kernels. Copies of one kernel, for another architecture or from another file that
+/// included it, count once.
+class KernelIndex {
+public:
+    using Entries = std::map<std::string_view, std::vector<LocatedKernel>>;
+
+    /// An empty `only` takes every symbol.
+    KernelIndex(const ImageState& image, std::string_view only) : image_{&image} {
+        for (const Builds& module : image.modules) {
+            std::map<std::string_view, LocatedKernel> own;
+            for (const CodeRef& code : distinct_builds(module)) {
+                for (const KernelRecord& record : code->contents().kernels) {
+                    if (only.empty() || record.symbol == only) {
+                        add_build(own, {code, &record});
+                    }
+                }
+            }
+            for (const auto& entry : own) {
+                add_from_module(entry.second);
+            }
+        }
+    }
+
+    [[nodiscard]] const Entries& entries() const noexcept { return entries_; }
+
+private:
+    void add_build(std::map<std::string_view, LocatedKernel>& own,
+                   const LocatedKernel& kernel) const {
+        const auto [first, is_new] = own.try_emplace(kernel.record->symbol, kernel);
+        if (!is_new && !same_layout(first->second, kernel, *image_)) {
+            fail(ErrorCode::bad_request,
+                 "kernel {} in {} has one layout for {} and another for {}; choose an architecture "
+                 "with Image::for_arch or --arch",
+                 printable(name_of(kernel.record->symbol)), image_->name,
+                 to_string(first->second.code->arch()), to_string(kernel.code->arch()));
+        }
+    }
+
+    void add_from_module(const LocatedKernel& kernel) {
+        std::vector<LocatedKernel>& known = entries_[kernel.record->symbol];
+        if (known.empty() || kernel.record->is_static || known.front().record->is_static ||
+            !same_layout(known.front(), kernel, *image_)) {
+            known.push_back(kernel);
+        }
+    }
+
+    const ImageState* image_;
+    Entries entries_;
+};
+
+std::vector<std::string> symbols_in(const ImageState& image) {
+    std::vector<std::string> symbols;
+    for (const Builds& module : image.modules) {
+        for (const CodeRef& code : distinct_builds(module)) {
+            std::ranges::transform(code->contents().kernels, std::back_inserter(symbols),
+                                   &KernelRecord::symbol);
+        }
+    }
+    std::ranges::sort(symbols);
+    symbols.erase(std::ranges::unique(symbols).begin(), symbols.end());
+    return symbols;
+}
+
+ResolvedKernel instantiated(const Image& image, std::span<const std::string> symbols,
+                            const std::string& name) {
+    try {
+        const Image other = origin_of(image)->with_instance(name);
+        std::string symbol = origin_of(other)->symbol_for(name);
+        // It may be another name for an instance that the image has.
+        if (std::ranges::binary_search(symbols, symbol)) {
+            return {image, std::move(symbol)};
+        }
+        const std::optional<Arch>& target = Access::state(image)->target;
+        return {target ? narrowed(other, *target, to_string(*target)) : other, std::move(symbol)};
+    } catch (const Error& error) {
+        fail(ErrorCode::not_found, "{}\nit cannot be instantiated either: {}",
+             no_such_kernel(symbols, name, image.name()), error.what());
+    }
+}
+
+}  // namespace
+
+ResolvedKernel resolve_kernel(const Image& image, std::string_view name) {
+    const Origin* origin = origin_of(image);
+    if (std::string symbol = origin == nullptr ? "" : origin->symbol_for(name); !symbol.empty()) {
+        return {image, std::move(symbol)};
+    }
+    const std::vector<std::string> symbols = symbols_in(*Access::state(image));
+    if (const auto index = find_kernel(symbols, name, image.name())) {
+        return {image, symbols[*index]};
+    }
+    if (origin != nullptr && name.ends_with('>')) {
+        return instantiated(image, symbols, std::string{name});
+    }
+    throw Error{ErrorCode::not_found, no_such_kernel(symbols, name, image.name())};
+}
+
+LocatedKernel locate_kernel(const Image& image, std::string_view symbol) {
+    const KernelIndex index{*Access::state(image), symbol};
+    const auto found = index.entries().find(symbol);
+    if (found == index.entries().end()) {
+        fail(ErrorCode::not_found, "{} in {} is not a kernel", printable(name_of(symbol)),
+             image.name());
+    }
+    const std::vector<LocatedKernel>& kernels = found->second;
+    if (kernels.size() > 1) {
+        std::vector<std::string> places;
+        places.reserve(kernels.size());
+        for (const LocatedKernel& kernel : kernels) {
+            places.push_back(kernel.code->name());
+        }
+        fail(ErrorCode::not_found,
+             "{} has {} different kernels called {}; take one from its own part, with "
+             "Image::parts:\n  {}",
+             image.name(), kernels.size(), printable(declaration_of(symbol)),
+             first_few(places, "\n  "));
+    }
+    return kernels.front();
+}
+
+Signature signature_with(const CodeRef& code, KernelRecord record) {
+    FetchDebugInfo fetch = [code, symbol = record.symbol] { return code->debug_info_for(symbol); };
+    return make_signature(code->completed(std::move(record)), code->name(), std::move(fetch));
+}
+
+Signature signature_of(const LocatedKernel& kernel, const std::optional<Arch>& target) {
+    const auto offsets = offsets_of(kernel, target);
+    if (!offsets) {
+        fail(ErrorCode::bad_request,
+             "kernel {} in {} has a parameter that is aligned to more than {} bytes, and Gantry "
+             "does not know where sm_{} puts it; use a cubin, or ask the loaded module",
+             printable(name_of(kernel.record->symbol)), kernel.code->name(), max_natural_alignment,
+             target.value_or(kernel.code->arch()).number);
+    }
+    KernelRecord record = *kernel.record;
+    for (std::size_t i = 0; i < offsets->size(); ++i) {
+        record.params[i].offset = (*offsets)[i];
+    }
+    return signature_with(kernel.code, std::move(record));
+}
+
+std::vector<Signature> all_signatures(const ImageState& image) {
+    const KernelIndex index{image, {}};
+    std::vector<Signature> signatures;
+    for (const auto& entry : index.entries()) {
+        for (const LocatedKernel& kernel : entry.second) {
+            signatures.push_back(signature_of(kernel, image.target));
+        }
+    }
+    return signatures;
+}
+
+}  // namespace gantry::detail

@@ -1,0 +1,223 @@
+#include "ptx/image/ptx_module.hpp"
+
+#include "ptx/abi/param_offsets.hpp"
+#include "ptx/host/fail.hpp"
+#include "ptx/host/wording.hpp"
+#include "ptx/image/ptx_tokens.hpp"
+#include "ptx/image/ptx_variable.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace gantry::detail {
+namespace {
+
+using Token = PtxToken::Is;
+
+/// The marks that a preprocessor leaves are harmless, but what it would change is not.
+void skip_line_marks(PtxTokens& tokens) {
+    while (tokens.take("#")) {
+        if (!tokens.at("line") && !tokens.at(Token::number)) {
+            tokens.refuse("this is for the C preprocessor, which must be run first");
+        }
+        tokens.skip_line();
+    }
+}
+
+Resources::Shape read_shape(PtxTokens& tokens) {
+    Resources::Shape shape{1, 1, 1};
+    for (unsigned& extent : shape) {
+        extent = static_cast<unsigned>(std::min<std::uint64_t>(tokens.integer("a size"), ~0U));
+        if (!tokens.take(",")) {
+            break;
+        }
+    }
+    return shape;
+}
+
+/// NVVM marks all pointers from sm_100 on, so where it has marked one, the others are integers.
+void mark_integers(KernelRecord& kernel) {
+    const auto kind_of = [](const ParamRecord& param) { return param.declared.type->kind; };
+    if (std::ranges::count(kernel.params, Kind::pointer, kind_of) == 0) {
+        return;
+    }
+    for (ParamRecord& param : kernel.params) {
+        if (kind_of(param) == Kind::word && param.declared.name.empty()) {
+            param.declared.type = share({.kind = Kind::integer, .size = 8});
+        }
+    }
+}
+
+class ModuleReader {
+public:
+    ModuleReader(std::string_view text, std::string_view file_name) : tokens_{text, file_name} {}
+
+    Contents read() {
+        read_header();
+        for (skip_line_marks(tokens_); !tokens_.at(Token::end); skip_line_marks(tokens_)) {
+            read_statement();
+        }
+        contents_.sort();
+        return std::move(contents_);
+    }
+
+private:
+    void read_header() {
+        skip_line_marks(tokens_);
+        tokens_.expect(".version");
+        tokens_.next();
+        skip_line_marks(tokens_);
+        tokens_.expect(".target");
+        std::optional<Arch> target;
+        do {
+            const auto arch = parse_arch(tokens_.name("a target"));
+            target = arch ? arch : target;
+        } while (tokens_.take(","));
+        if (!target) {
+            tokens_.refuse("`.target` names no architecture such as sm_90");
+        }
+        contents_.arch = {target->number, target->suffix, true};
+    }
+
+    void read_statement() {
+        if (tokens_.take(".address_size")) {
+            contents_.is_32_bit = tokens_.integer("32 or 64") == 32;
+        } else if (tokens_.take(".file") || tokens_.take(".loc") || tokens_.take(".target")) {
+            skip_operands();
+        } else if (tokens_.at("@")) {
+            tokens_.skip_line();  // @@DWARF
+        } else if (tokens_.take(".section")) {
+            contents_.has_debug_info |= tokens_.at(".debug_info");
+            skip_statement();
+        } else {
+            read_definition();
+        }
+    }
+
+    void read_definition() {
+        const bool is_extern = tokens_.take(".extern");
+        const bool is_shared =
+            tokens_.take(".visible") || tokens_.take(".weak") || tokens_.take(".common");
+        if (tokens_.take(".entry")) {
+            read_entry(!is_shared);
+        } else if (!is_extern && tokens_.take(".global")) {
+            read_ptx_variables(tokens_, MemorySpace::global, contents_);
+        } else if (!is_extern && tokens_.take(".const")) {
+            read_ptx_variables(tokens_, MemorySpace::constant, contents_);
+        } else {
+            skip_statement();
+        }
+    }
+
+    /// Of a directive that has no semicolon.
+    void skip_operands() {
+        while (!tokens_.at(Token::end) && !tokens_.at(Token::directive) && !tokens_.at("#") &&
+               !tokens_.at("@")) {
+            tokens_.next();
+        }
+    }
+
+    /// Up to a semicolon or through a block.
+    void skip_statement() {
+        while (!tokens_.take(";")) {
+            if (tokens_.at("{")) {
+                tokens_.skip_group();
+                return;
+            }
+            if (tokens_.at(".entry") || tokens_.at("}")) {
+                tokens_.refuse_as_not("the end of the statement before");
+            }
+            tokens_.next();
+        }
+    }
+
+    void read_entry(bool is_static) {
+        const std::string_view symbol = tokens_.name("a kernel");
+        KernelRecord kernel{.symbol = std::string{symbol}, .is_static = is_static};
+        if (tokens_.take("(") && !tokens_.take(")")) {
+            read_params(kernel);
+        }
+        read_bounds(kernel.resources);
+        if (tokens_.take(";")) {
+            return;  // only a declaration
+        }
+        if (!defined_.insert(symbol).second) {
+            tokens_.refuse(fmt::format("kernel {} is defined twice", printable(symbol)));
+        }
+        tokens_.skip_group();
+        if (contents_.arch.number >= 100) {
+            mark_integers(kernel);
+        }
+        contents_.kernels.push_back(std::move(kernel));
+    }
+
+    void read_params(KernelRecord& kernel) {
+        std::size_t end = 0;
+        do {
+            skip_line_marks(tokens_);
+            tokens_.expect(".param");
+            const ParamRecord& param =
+                kernel.params.emplace_back(read_ptx_param(tokens_, kernel.symbol));
+            end = aligned_up(end, param.alignment) + param.size;
+            if (end > max_param_bytes) {
+                tokens_.refuse(fmt::format("the parameters of {} are past the limit of {} bytes",
+                                           printable(kernel.symbol), max_param_bytes));
+            }
+        } while (tokens_.take(","));
+        skip_line_marks(tokens_);
+        tokens_.expect(")");
+    }
+
+    void read_bounds(Resources& resources) {
+        for (skip_line_marks(tokens_); !tokens_.at("{") && !tokens_.at(";");
+             skip_line_marks(tokens_)) {
+            if (tokens_.take(".maxntid")) {
+                resources.max_block = read_shape(tokens_);
+            } else if (tokens_.take(".reqntid")) {
+                resources.required_block = read_shape(tokens_);
+            } else if (tokens_.take(".reqnctapercluster")) {
+                resources.cluster = read_shape(tokens_);
+            } else if (tokens_.take(".pragma")) {
+                skip_statement();
+            } else if (tokens_.at(".entry") || tokens_.at(".param") || tokens_.at(Token::name)) {
+                tokens_.refuse_as_not("the kernel's body");
+            } else {
+                tokens_.next();
+            }
+        }
+    }
+
+    PtxTokens tokens_;
+    Contents contents_;
+    std::set<std::string_view> defined_;
+};
+
+}  // namespace
+
+bool starts_as_ptx(std::string_view text) {
+    try {
+        PtxTokens tokens{text, ""};
+        while (tokens.at("#")) {
+            tokens.skip_line();
+        }
+        return tokens.at(".version");
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+Contents read_ptx(std::string_view text, std::string_view file_name) {
+    return ModuleReader{text, file_name}.read();
+}
+
+std::unordered_multiset<std::string_view> names_in_ptx_code(std::string_view text) {
+    std::unordered_multiset<std::string_view> names;
+    for (PtxTokens tokens{text, "PTX"}; !tokens.at(Token::end) && !tokens.at(".section");) {
+        if (const PtxToken token = tokens.next(); token.is == Token::name && token.text[0] != '%') {
+            names.insert(token.text);
+        }
+    }
+    return names;
+}
+
+}  // namespace gantry::detail

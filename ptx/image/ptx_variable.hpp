@@ -1,0 +1,15 @@
+#pragma once
+
+#include "ptx/abi/kernel_record.hpp"
+#include "ptx/image/contents.hpp"
+#include "ptx/image/ptx_tokens.hpp"
+
+/// Declarations of data in PTX. Each function starts after the directive for the state space.
+namespace gantry::detail {
+
+ParamRecord read_ptx_param(PtxTokens& tokens, std::string_view kernel);
+
+/// Up to and with the semicolon.
+void read_ptx_variables(PtxTokens& tokens, MemorySpace space, Contents& contents);
+
+}  // namespace gantry::detail

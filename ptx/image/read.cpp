@@ -1,0 +1,139 @@
+#include "ptx/image/read.hpp"
+
+#include "ptx/host/fail.hpp"
+#include "ptx/host/file.hpp"
+#include "ptx/host/text_encoding.hpp"
+#include "ptx/image/cubin.hpp"
+#include "ptx/image/elf.hpp"
+#include "ptx/image/host_binary.hpp"
+#include "ptx/image/image.hpp"
+#include "ptx/image/ptx_module.hpp"
+
+#include <algorithm>
+
+namespace gantry {
+namespace detail {
+namespace {
+
+constexpr std::string_view thin_archive_magic = "!<thin>\n";
+
+std::string ptx_text(std::string_view bytes, std::string_view name) {
+    // Programs that save NVRTC's output often keep its final NUL, and a fatbin pads with more.
+    if (!starts_as_utf16(bytes)) {
+        bytes = bytes.substr(0, bytes.find_last_not_of('\0') + 1);
+    }
+    return decode_text(bytes, name);
+}
+
+Image single_image(const std::string& name, std::string bytes, Contents contents) {
+    const Arch arch = contents.arch;
+    return make_image(
+        name, {{std::make_shared<const Code>(name, arch, std::move(bytes), std::move(contents),
+                                             Code::Relatives{})}});
+}
+
+CodeRef code_in(const std::shared_ptr<const FileBytes>& file, const std::string& file_name,
+                const FatbinEntry& entry, CodeRef ptx) {
+    std::string name =
+        fmt::format("{} [{} at byte {}]", file_name, to_string(entry.arch), entry.start);
+    auto unpack = [file, file_name, name, entry] {
+        const ByteRange packed =
+            ByteRange{file->view(), file_name}.part(entry.start, entry.size, "an entry");
+        std::string bytes = decompress(entry.compression, packed, entry.unpacked_size);
+        return entry.arch.is_virtual ? ptx_text(bytes, name) : std::move(bytes);
+    };
+    return std::make_shared<const Code>(std::move(name), entry.arch, std::move(unpack),
+                                        Code::Relatives{std::move(ptx)});
+}
+
+Builds builds_in(const std::shared_ptr<const FileBytes>& file, const Fatbin& fatbin) {
+    const auto first_ptx = std::ranges::find_if(
+        fatbin.entries, [](const FatbinEntry& entry) { return entry.arch.is_virtual; });
+    const CodeRef ptx = first_ptx == fatbin.entries.end()
+                            ? nullptr
+                            : code_in(file, fatbin.file_name, *first_ptx, nullptr);
+    Builds builds;
+    for (const FatbinEntry& entry : fatbin.entries) {
+        const bool is_made = ptx && &entry == &*first_ptx;
+        builds.push_back(is_made ? ptx
+                                 : code_in(file, fatbin.file_name, entry,
+                                           entry.arch.is_virtual ? nullptr : ptx));
+    }
+    return builds;
+}
+
+Image image_of(const std::shared_ptr<const FileBytes>& file, const std::string& name,
+               const std::vector<Fatbin>& fatbins, std::string_view kind) {
+    std::vector<Builds> modules;
+    for (const Fatbin& fatbin : fatbins) {
+        if (!fatbin.entries.empty()) {
+            modules.push_back(builds_in(file, fatbin));
+        }
+    }
+    if (modules.empty() && std::ranges::any_of(fatbins, &Fatbin::has_lto_ir)) {
+        fail(ErrorCode::bad_input,
+             "{} has its device code only as LTO-IR, which has no layouts until it is linked",
+             name);
+    }
+    if (modules.empty()) {
+        fail(ErrorCode::bad_input, "{} is {} with no CUDA device code in it", name, kind);
+    }
+    return make_image(name, std::move(modules));
+}
+
+}  // namespace
+
+bool starts_as_compiled_code(std::string_view bytes) {
+    return bytes.starts_with(elf_magic) || bytes.starts_with(fatbin_magic) ||
+           bytes.starts_with(archive_magic) || bytes.starts_with(thin_archive_magic) ||
+           starts_as_ptx(decode_start(bytes));
+}
+
+Image parse_image(const std::shared_ptr<const FileBytes>& file, const std::string& name) {
+    const std::string_view bytes = file->view();
+    const ByteRange whole{bytes, name};
+    if (bytes.starts_with(fatbin_magic)) {
+        return image_of(file, name, read_fatbins(whole), "a fatbin");
+    }
+    if (bytes.starts_with(archive_magic)) {
+        return image_of(file, name, fatbins_in_archive(whole), "a static library");
+    }
+    if (bytes.starts_with(elf_magic) && !is_cubin(whole)) {
+        return image_of(file, name, fatbins_in_host_elf(whole),
+                        "a host object, library or program");
+    }
+    if (bytes.starts_with(thin_archive_magic)) {
+        fail(ErrorCode::bad_input, "{} is a thin archive, which only names its objects; read those",
+             name);
+    }
+    if (bytes.empty()) {
+        fail(ErrorCode::bad_input, "{} is empty", name);
+    }
+    if (!starts_as_compiled_code(bytes)) {
+        fail(ErrorCode::bad_input,
+             "{} is not a cubin or PTX, a fatbin, or a Linux object, library or program", name);
+    }
+    check_size_limit(name, bytes.size(), max_image_bytes);
+    if (bytes.starts_with(elf_magic)) {
+        return single_image(name, std::string{bytes}, read_cubin(bytes, name));
+    }
+    std::string text = ptx_text(bytes, name);
+    Contents contents = read_ptx(text, name);
+    return single_image(name, std::move(text), std::move(contents));
+}
+
+}  // namespace detail
+
+Image Image::read(const std::filesystem::path& path) {
+    return parse_image(std::make_shared<const detail::FileBytes>(path, detail::max_image_bytes),
+                       path.string());
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): it is declared so
+Image Image::from_bytes(std::span<const std::byte> bytes, std::string name) {
+    detail::check_size_limit(name, bytes.size(), detail::max_image_bytes);
+    const std::string_view text{reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+    return parse_image(std::make_shared<const detail::FileBytes>(std::string{text}), name);
+}
+
+}  // namespace gantry

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "ptx/host/file_bytes.hpp"
+
+#include <gantry/image.hpp>
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+/// Recognises a file by its content, and hands it to its reader.
+namespace gantry::detail {
+
+bool starts_as_compiled_code(std::string_view bytes);
+
+Image parse_image(const std::shared_ptr<const FileBytes>& file, const std::string& name);
+
+}  // namespace gantry::detail

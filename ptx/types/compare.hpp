@@ -1,0 +1,32 @@
+#pragma once
+
+#include "ptx/types/type.hpp"
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+/// Whether bytes that the host laid out mean the same to the device. What either side does not
+/// tell is taken to agree.
+namespace gantry::detail {
+
+/// Whether two numbers are one type, for all that a kernel can tell.
+bool same_number(const Type& host, const Type& device) noexcept;
+
+/// For two types of one size: "has a float at byte 4 (b), where the kernel's has an int (a)".
+std::optional<std::string> member_difference(const Type& host, const Type& device);
+
+/// For what two pointers point at. The text is empty if the types' names say it all.
+std::optional<std::string> element_difference(const Type& host, const Type& device);
+
+struct PointerMember {
+    std::size_t offset;
+    std::size_t alignment;  ///< that its pointee needs, or 1
+    std::string path;       ///< `rows[2].data`; empty for an argument that is itself a pointer
+};
+
+/// The data pointers in an argument that fits its parameter.
+std::vector<PointerMember> pointers_in(const Type& host, const Type& device);
+
+}  // namespace gantry::detail

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "ptx/types/type.hpp"
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// What mangled names tell. One that cannot be read tells nothing, and is no error.
+namespace gantry::detail {
+
+/// `geometry::scale<float const>`, as c++filt writes it, for a kernel or a variable. A symbol that
+/// is not mangled comes back as it is.
+std::string name_of(std::string_view symbol);
+
+/// `geometry::scale<float>(const float*, float)`.
+std::string declaration_of(std::string_view symbol);
+
+/// The same as c++filt writes it, with `float const*`.
+std::string filtered_declaration_of(std::string_view symbol);
+
+/// The types of a function's parameters.
+std::optional<std::vector<TypeRef>> parameters_of(std::string_view symbol);
+
+/// The same for the function type that is the symbol's first template argument.
+std::optional<std::vector<TypeRef>> parameters_of_argument(std::string_view symbol);
+
+/// A type as `typeid` names it.
+TypeRef type_of(std::string_view mangled);
+
+}  // namespace gantry::detail

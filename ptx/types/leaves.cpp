@@ -1,0 +1,63 @@
+#include "ptx/types/leaves.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace gantry::detail {
+namespace {
+
+class LeafWalk {
+public:
+    // NOLINTNEXTLINE(misc-no-recursion): every reader bounds the depth of its types
+    void visit(const Type& type, std::size_t offset, const std::string& path) {
+        visits_left_ -= visits_left_ == 0 ? 0 : 1;
+        if (is_number(type) || type.kind == Kind::pointer || type.kind == Kind::long_double) {
+            leaves_.push_back({offset, type.size, &type, path});
+        } else if (type.kind == Kind::array && type.element->size != 0) {
+            const std::size_t step = type.element->size;
+            std::size_t done = 0;
+            for (; type.size - done >= step && visits_left_ != 0; done += step) {
+                visit(*type.element, offset + done, fmt::format("{}[{}]", path, done / step));
+            }
+            add_unknown(offset + done, type.size - done);
+        } else if (type.has_members && !type.is_union && visits_left_ > type.members.size()) {
+            visits_left_ -= type.members.size();
+            for (const Member& member : type.members) {
+                visit(*member.type, offset + member.offset, path_to(path, member.name));
+            }
+        } else {
+            add_unknown(offset, type.size);
+        }
+    }
+
+    std::vector<Leaf> take() { return std::move(leaves_); }
+
+private:
+    static std::string path_to(const std::string& path, const std::string& name) {
+        constexpr std::size_t longest = 256;
+        const bool needs_dot = !path.empty() && !name.empty();
+        return (path + (needs_dot ? "." : "") + name).substr(0, longest);
+    }
+
+    void add_unknown(std::size_t offset, std::size_t size) {
+        if (size != 0) {
+            leaves_.push_back({offset, size, nullptr, {}});
+        }
+    }
+
+    std::vector<Leaf> leaves_;
+    std::size_t visits_left_{std::size_t{1} << 17U};
+};
+
+}  // namespace
+
+std::vector<Leaf> leaves_of(const Type& type) {
+    LeafWalk walk;
+    walk.visit(type, 0, "");
+    std::vector<Leaf> leaves = walk.take();
+    std::ranges::sort(leaves, {}, &Leaf::offset);
+    return leaves;
+}
+
+}  // namespace gantry::detail

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "ptx/types/type.hpp"
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace gantry::detail {
+
+/// A number or pointer in a type, or bytes about which no more is known.
+struct Leaf {
+    std::size_t offset;
+    std::size_t size;
+    const Type* type;  ///< null for such bytes: a union, bit-fields, a struct that is not told
+    std::string path;  ///< `rows[2].data`
+};
+
+/// In order of offset, however the type nests them. Past 131,072 members and elements, the rest of
+/// the type counts as unknown bytes.
+std::vector<Leaf> leaves_of(const Type& type);
+
+}  // namespace gantry::detail

@@ -1,0 +1,106 @@
+#include "ptx/types/spelling.hpp"
+
+#include <algorithm>
+#include <vector>
+
+namespace gantry::detail {
+namespace {
+
+bool is_decimal_digit(char c) noexcept {
+    return c >= '0' && c <= '9';
+}
+
+std::string without_all(std::string_view text, std::string_view unwanted,
+                        std::string_view instead = {}) {
+    std::string kept;
+    for (std::size_t at = 0; (at = text.find(unwanted)) != std::string_view::npos;) {
+        kept.append(text.substr(0, at)).append(instead);
+        text.remove_prefix(at + unwanted.size());
+    }
+    return kept.append(text);
+}
+
+}  // namespace
+
+bool is_identifier_char(char c) noexcept {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_decimal_digit(c) || c == '_' ||
+           static_cast<unsigned char>(c) >= 0x80;
+}
+
+bool is_identifier(std::string_view text) noexcept {
+    return !text.empty() && !is_decimal_digit(text.front()) &&
+           std::ranges::all_of(text, is_identifier_char);
+}
+
+std::string_view without_last_group(std::string_view text, char open, char close) {
+    if (!text.ends_with(close)) {
+        return text;
+    }
+    int depth = 0;
+    for (std::size_t i = text.size(); i-- > 0;) {
+        depth += static_cast<int>(text[i] == close) - static_cast<int>(text[i] == open);
+        if (depth == 0) {
+            return text.substr(0, i);
+        }
+    }
+    return text;
+}
+
+std::string declared_as(std::string_view type, std::string_view name) {
+    if (type.empty() || name.empty()) {
+        return std::string{type}.append(name);
+    }
+    // What follows a name comes after the last template argument.
+    const std::size_t from = type.rfind('>') + 1;
+    const std::size_t inside = std::min(type.find("*)", from), type.find("&)", from));
+    if (inside != std::string_view::npos) {
+        return std::string{type}.insert(inside + 1, name);
+    }
+    const std::size_t array = type.find(" [", from);
+    const std::size_t end = std::min({array, type.find(" : ", from), type.size()});
+    return std::string{type.substr(0, end)}.append(" ").append(name).append(
+        type.substr(end == array ? end + 1 : end));
+}
+
+std::string condensed(std::string_view text) {
+    std::string packed;
+    bool in_number = false;
+    char previous = ' ';
+    for (const char c : text) {
+        in_number = is_identifier_char(previous) ? in_number : is_decimal_digit(c);
+        if (c != ' ' &&
+            !(in_number && std::string_view{"uUlL"}.find(c) != std::string_view::npos)) {
+            packed += c;
+        }
+        previous = c;
+    }
+    return packed;
+}
+
+std::string without_anonymous_scopes(std::string_view text) {
+    return without_all(without_all(text, "(anonymous namespace)::"), "{anonymous}::");
+}
+
+std::string comparable(std::string_view text) {
+    std::string unscoped;
+    std::vector<std::size_t> name_starts{0};  // of the name that is being read, in each bracket
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        if (text.substr(i, 2) == "::") {
+            unscoped.resize(name_starts.back());
+            ++i;
+            continue;
+        }
+        const char c = text[i];
+        unscoped += c;
+        if (c == '<' || c == '(') {
+            name_starts.push_back(unscoped.size());
+        } else if ((c == '>' || c == ')') && name_starts.size() > 1) {
+            name_starts.pop_back();
+        } else if (!is_identifier_char(c)) {
+            name_starts.back() = unscoped.size();
+        }
+    }
+    return condensed(without_all(unscoped, "long long", "long"));
+}
+
+}  // namespace gantry::detail

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+/// C++ names as text, which compilers and people write in different ways.
+namespace gantry::detail {
+
+/// A letter, a digit, `_`, or a byte of a letter outside ASCII.
+bool is_identifier_char(char c) noexcept;
+
+bool is_identifier(std::string_view text) noexcept;
+
+/// Drops a balanced group, such as a parameter list, from the end of `text`.
+std::string_view without_last_group(std::string_view text, char open, char close);
+
+/// Puts a name in its place in a type: `float (*rows)[4]`, `int flag : 3`. Either may be empty.
+std::string declared_as(std::string_view type, std::string_view name);
+
+/// With no spaces, and no suffix on a number: `tile<16u, int>` gives `tile<16,int>`.
+std::string condensed(std::string_view text);
+
+/// With no `(anonymous namespace)::`, which source cannot write.
+std::string without_anonymous_scopes(std::string_view text);
+
+/// Condensed, with no scope before any name, and `long` for `long long`. Two compilers give the
+/// same for one type, wherever each has declared it.
+std::string comparable(std::string_view text);
+
+}  // namespace gantry::detail

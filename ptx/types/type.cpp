@@ -1,0 +1,74 @@
+#include "ptx/types/type.hpp"
+
+#include "ptx/host/wording.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace gantry::detail {
+
+TypeRef bare(Kind kind) {
+    using Table = std::array<TypeRef, static_cast<std::size_t>(Kind::record) + 1>;
+    // Never destroyed, so that it outlives the host's static objects.
+    static const Table& table = *[] {
+        auto* types = new Table;
+        for (std::size_t i = 0; i < types->size(); ++i) {
+            types->at(i) = share({static_cast<Kind>(i)});
+        }
+        return types;
+    }();
+    return table.at(static_cast<std::size_t>(kind));
+}
+
+TypeRef pointer_to(TypeRef element, std::string spelling) {
+    return share({.kind = Kind::pointer,
+                  .spelling = std::move(spelling),
+                  .size = 8,
+                  .alignment = 8,
+                  .element = std::move(element)});
+}
+
+bool is_integer(const Type& type) noexcept {
+    return type.kind == Kind::integer || type.kind == Kind::boolean;
+}
+
+bool is_floating(const Type& type) noexcept {
+    return type.kind == Kind::floating || type.kind == Kind::bfloat16;
+}
+
+std::string describe_type(const Type& type) {
+    if (!type.spelling.empty()) {
+        return printable(type.spelling);
+    }
+    switch (type.kind) {
+        case Kind::not_pointer:
+            return "value that is no pointer";
+        case Kind::word:
+            return "64-bit integer or pointer";
+        case Kind::integer:
+            return fmt::format("{}-bit integer", 8 * type.size);
+        case Kind::floating:
+            return fmt::format("{}-bit floating-point number", 8 * type.size);
+        case Kind::pointer:
+            return "pointer";
+        case Kind::function:
+            return "function";
+        case Kind::array:
+            return "array";
+        case Kind::record:
+            return "struct";
+        default:
+            return "value";
+    }
+}
+
+std::string with_article(const Type& type) {
+    const std::string noun = describe_type(type);
+    const std::string_view sound = std::string_view{noun}.substr(noun.starts_with("__") ? 2 : 0);
+    const bool is_vowel = sound.find_first_of("aeioAEIO8") == 0 ||
+                          (sound.starts_with("un") && !sound.starts_with("uni"));
+    return (is_vowel ? "an " : "a ") + noun;
+}
+
+}  // namespace gantry::detail

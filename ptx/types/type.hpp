@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// One model of a type, whether the host's compiler, a mangled name, DWARF or PTX told of it.
+namespace gantry::detail {
+
+enum class Kind : unsigned char {
+    // What an image tells short of a type.
+    unknown,
+    not_pointer,
+    bytes,  ///< PTX's array of bytes: a struct, but also a `__half` or an `__int128`
+    word,   ///< a 64-bit integer or a pointer
+    named,  ///< a struct or an enum
+
+    nothing,  ///< void
+    boolean,
+    integer,  ///< an enum too, which has a tag
+    floating,
+    bfloat16,
+    long_double,
+    pointer,
+    function,
+    array,
+    record,
+};
+
+enum class Sign : unsigned char { untold, is_signed, is_unsigned };
+
+struct Type;
+using TypeRef = std::shared_ptr<const Type>;
+
+struct Member {
+    std::string name;
+    std::size_t offset;
+    TypeRef type;
+};
+
+/// Types form no cycle: a pointer in a struct leads to a type whose members are left out.
+struct Type {
+    Kind kind{Kind::unknown};
+    std::string spelling{};    ///< empty if it is not known as a C++ type
+    std::size_t size{0};       ///< 0 if it is not known
+    std::size_t alignment{0};  ///< likewise
+    Sign sign{Sign::untold};
+    bool is_byte{false};     ///< `char` or `std::byte`, whose sign says nothing about the data
+    bool is_address{false};  ///< the host's `CUdeviceptr`
+
+    /// The name of a struct or enum with no scope, and its template arguments if they are known
+    /// in a form that can be compared.
+    std::string tag{};
+    std::string arguments{};
+
+    TypeRef element{};  ///< of a pointer or array
+
+    std::vector<Member> members{};
+    bool has_members{false};  ///< whether they are known, since there may be none
+    bool is_union{false};
+    bool is_standard{false};  ///< a vector or complex type, which means no more than its members
+};
+
+inline TypeRef share(Type type) {
+    return std::make_shared<const Type>(std::move(type));
+}
+
+/// A type with nothing known but its kind.
+TypeRef bare(Kind kind);
+
+TypeRef pointer_to(TypeRef element, std::string spelling = {});
+
+bool is_integer(const Type& type) noexcept;
+bool is_floating(const Type& type) noexcept;
+
+inline bool is_number(const Type& type) noexcept {
+    return is_integer(type) || is_floating(type);
+}
+
+/// Whether the image tells too little of a parameter to say what goes in it.
+inline bool is_opaque(const Type& type) noexcept {
+    return type.kind <= Kind::bytes;
+}
+
+/// "float", or "4-byte integer" where there is no spelling.
+std::string describe_type(const Type& type);
+
+/// "a float", "an int".
+std::string with_article(const Type& type);
+
+}  // namespace gantry::detail

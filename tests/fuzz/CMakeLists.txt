@@ -1,0 +1,12 @@
+# Needs clang, and the flags of the `fuzz` preset.
+add_library(fuzz-targets OBJECT targets.cpp)
+gantry_internal(fuzz-targets)
+target_link_libraries(fuzz-targets PUBLIC gantry)
+
+foreach(target IN ITEMS archive cubin demangler dwarf fatbin host_elf ptx)
+    add_executable(fuzz-${target} entry.cpp)
+    gantry_internal(fuzz-${target})
+    target_compile_definitions(fuzz-${target} PRIVATE GANTRY_FUZZ_TARGET=${target})
+    target_link_libraries(fuzz-${target} PRIVATE fuzz-targets)
+    target_link_options(fuzz-${target} PRIVATE -fsanitize=fuzzer)
+endforeach()

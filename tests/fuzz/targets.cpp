@@ -1,0 +1,129 @@
+#include "tests/fuzz/targets.hpp"
+
+#include "ptx/abi/signature.hpp"
+#include "ptx/image/dwarf_types.hpp"
+#include "ptx/types/compare.hpp"
+#include "ptx/types/demangle.hpp"
+
+#include <gantry/gantry.hpp>
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+
+namespace gantry::fuzz {
+namespace {
+
+template <class Work>
+void allow_error(const Work& work) {
+    try {
+        work();
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+    }
+}
+
+/// Offers each parameter arguments until one fits, so that the packer meets what was read.
+void use(const Signature& kernel) {
+    static_cast<void>(kernel.declaration());
+    ParamPacker packer{kernel};
+    std::size_t end = 0;
+    for (const Field& field : kernel.fields()) {
+        if (field.offset() < end || field.offset() + field.size() > kernel.param_bytes()) {
+            throw std::logic_error{"a parameter is outside its block"};
+        }
+        end = field.offset() + field.size();
+    }
+    for (const Param& param : kernel.params().first(std::min(kernel.params().size(), 24UL))) {
+        const std::vector<std::byte> bytes(param.size());
+        const std::array offers{Value{std::array<int, 2>{}}, Value{-3}, Value{2.5},
+                                Value::pointer(8, NumberType::f32),
+                                Value{unchecked(std::span{bytes})}};
+        bool has_fitted = false;
+        for (const Value& offer : offers) {
+            allow_error([&] {
+                if (!has_fitted) {
+                    packer.push(offer);
+                    has_fitted = true;
+                }
+            });
+        }
+    }
+}
+
+/// Each reader is reached through the public way in, behind the bytes that choose it.
+void read_if(std::string_view bytes, std::string_view magic) {
+    if (!bytes.starts_with(magic)) {
+        return;
+    }
+    allow_error([&] {
+        const Image image = Image::from_bytes(std::as_bytes(std::span{bytes}));
+        for (const Image& part : image.parts()) {
+            allow_error([&] {
+                for (const Signature& kernel : part.kernels()) {
+                    use(kernel);
+                }
+            });
+        }
+        allow_error([&] { static_cast<void>(image.variables()); });
+        allow_error([&] { static_cast<void>(image.for_arch("sm_90").kernel("k")); });
+    });
+}
+
+bool is_for_gpu(std::string_view elf) {
+    return elf.size() > 18 && elf[18] == '\xbe';
+}
+
+}  // namespace
+
+void cubin(std::string_view bytes) {
+    read_if(is_for_gpu(bytes) ? bytes : "", "\177ELF");
+}
+
+void ptx(std::string_view bytes) {
+    read_if(bytes, "");
+}
+
+void fatbin(std::string_view bytes) {
+    read_if(bytes, "\x50\xed\x55\xba");
+}
+
+void host_elf(std::string_view bytes) {
+    read_if(is_for_gpu(bytes) ? "" : bytes, "\177ELF");
+}
+
+void archive(std::string_view bytes) {
+    read_if(bytes, "!<arch>\n");
+}
+
+void dwarf(std::string_view bytes) {
+    allow_error([&] {
+        const detail::ByteRange all{bytes, "input"};
+        const auto abbreviations = all.part(2, all.read<std::uint16_t>(0, "a length"), "a table");
+        const std::size_t used = 2 + abbreviations.size();
+        const auto info = detail::read_debug_info(
+            {all.part(used, all.size() - used, "entries"), abbreviations, all},
+            {.kernels = {{"k"}}});
+        for (const auto& kernel : info) {
+            detail::KernelRecord record{"k"};
+            std::size_t end = 0;
+            for (const detail::Declared& param : kernel.second) {
+                record.params.push_back({param.type->size, end});
+                end += param.type->size;
+            }
+            use(make_signature(record, "input", [&] { return kernel.second; }));
+        }
+    });
+}
+
+void demangler(std::string_view bytes) {
+    static_cast<void>(detail::name_of(bytes));
+    static_cast<void>(detail::declaration_of(bytes));
+    static_cast<void>(detail::parameters_of_argument(bytes));
+    const detail::TypeRef host = detail::type_of(bytes);
+    for (const detail::TypeRef& type :
+         detail::parameters_of(bytes).value_or(std::vector<detail::TypeRef>{})) {
+        static_cast<void>(element_difference(*host, *type));
+    }
+}
+
+}  // namespace gantry::fuzz

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+
+/// What the fuzzers do with each input. Anything but a return is a finding: a `gantry::Error` is
+/// the right answer to damage, and is caught.
+namespace gantry::fuzz {
+
+void cubin(std::string_view bytes);
+void ptx(std::string_view bytes);
+void fatbin(std::string_view bytes);
+void host_elf(std::string_view bytes);
+void archive(std::string_view bytes);
+
+/// Two bytes for the length of the abbreviations, those, and then the entries for a kernel `k`.
+void dwarf(std::string_view bytes);
+
+void demangler(std::string_view bytes);
+
+}  // namespace gantry::fuzz

@@ -1,0 +1,114 @@
+#include <gantry/pfr.hpp>
+
+#include "tests/launcher/recorded/fixture.hpp"
+#include "tests/support/layouts.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+
+namespace gantry::test {
+namespace {
+
+Module pointer_kernels(const Device& gpu) {
+    return gpu.load(Source::text(R"(
+        struct Batch { int count; float* rows[2]; };
+        __global__ void floats(float* p) {}
+        __global__ void vectors(float4* p) {}
+        __global__ void bytes(void* p) {}
+        __global__ void batch(Batch b) {})"));
+}
+
+template <class T>
+void check_unreachable(const Kernel& kernel, const T& argument, Phrases phrases) {
+    const std::size_t before = recording().launch_count;
+    check_error(ErrorCode::arguments_refused, phrases, [&] { kernel.launch({1, 1}, argument); });
+    CHECK(recording().launch_count == before);
+}
+
+TEST_CASE_FIXTURE(Recorded, "a pointer that the device cannot reach is refused") {
+    const Device gpu;
+    const Kernel floats = pointer_kernels(gpu).kernel("floats");
+    std::vector<float> host(4);
+    const auto elsewhere = Device{1}.allocate<float>(4);
+    check_unreachable(floats, host.data(), {"argument 1 (p) points to 0x", "ordinary host memory"});
+    check_unreachable(floats, DeviceSpan<float>{host.data(), 4}, {"ordinary host memory"});
+    check_unreachable(floats, Value{host.data()}, {"ordinary host memory"});
+    check_unreachable(floats, 0x9000ULL, {"points to 0x9000", "may have been freed"});
+    check_unreachable(floats, elsewhere, {"memory of device 1", "device 0 (Recorder) has no peer"});
+
+    recording().regions.push_back({0x9000, 16, CU_MEMORYTYPE_HOST, 0, 0});
+    check_unreachable(floats, address(0x9000), {"pinned host memory that is not mapped"});
+    recording().regions.back().seen_at = 0xa000;
+    check_unreachable(floats, address(0x9004), {"the device sees at 0xa004"});
+
+    floats.launch({1, 1}, unchecked(host.data()));
+    CHECK(recording().launch_count == 1);
+}
+
+TEST_CASE_FIXTURE(Recorded, "pinned and peer memory pass and so do null and the end of an array") {
+    const Device gpu;
+    const Kernel floats = pointer_kernels(gpu).kernel("floats");
+    recording().regions.push_back({0x9000, 16, CU_MEMORYTYPE_HOST, 0, 0x9000});
+    recording().regions.push_back({0xa000, 16, CU_MEMORYTYPE_DEVICE, 1, 0xa000});
+    for (const std::uintptr_t value : {0x9000U, 0xa008U, 0U, 0x4000U}) {
+        floats.launch({1, 1}, address(value));
+    }
+    CHECK(recording().launch_count == 4);
+    check_unreachable(floats, address(0x4004), {"not allocated"});
+}
+
+TEST_CASE_FIXTURE(Recorded,
+                  "host memory passes where the device reaches it but freed memory never") {
+    recording().reaches_pageable_memory = true;
+    const Kernel floats = pointer_kernels(Device{}).kernel("floats");
+    std::vector<float> host(4);
+    floats.launch({1, 1}, host.data());
+    CHECK(recording().launch_count == 1);
+
+    // The driver keeps the addresses of freed device memory reserved like this.
+    void* reserved = mmap(nullptr, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    check_unreachable(floats, reserved, {"may have been freed"});
+    munmap(reserved, 4096);
+}
+
+TEST_CASE_FIXTURE(Recorded, "a pointer must be aligned for what the kernel reads through it") {
+    const Module module = pointer_kernels(Device{});
+    check_unreachable(module.kernel("floats"), 0x1002ULL, {"0x1002", "not aligned to the 4 bytes"});
+    check_unreachable(module.kernel("vectors"), address<void>(0x1008), {"the 16 bytes"});
+    module.kernel("vectors").launch({1, 1}, address<void>(0x1010));
+    module.kernel("bytes").launch({1, 1}, address(0x1001));
+    CHECK(recording().launch_count == 2);
+}
+
+TEST_CASE_FIXTURE(Recorded, "the pointers in a struct are checked") {
+    struct Batch {
+        int count;
+        std::array<float*, 2> rows;
+    };
+    const Kernel batch = pointer_kernels(Device{}).kernel("batch");
+    float host = 0;
+    check_unreachable(batch, Batch{2, {address(0x1000), &host}},
+                      {"argument 1 (b) has rows[1] pointing to 0x", "ordinary host memory"});
+    batch.launch({1, 1}, Batch{1, {address(0x1000), nullptr}});
+    CHECK(recording().launch_count == 1);
+}
+
+TEST_CASE_FIXTURE(Recorded, "a buffer costs no driver call and a raw pointer one") {
+    const Device gpu;
+    const Kernel floats = pointer_kernels(gpu).kernel("floats");
+    auto buffer = gpu.allocate<float>(4);
+    const LaunchConfig config = cover(1).on(Stream{gpu});
+    recording().calls.clear();
+    floats.launch(config, buffer);
+    floats.launch(config, buffer.data());
+    CHECK(recording().calls == std::vector<std::string>{"cuLaunchKernelEx",
+                                                        "cuPointerGetAttributes",
+                                                        "cuLaunchKernelEx"});
+    recording().failures["cuPointerGetAttributes"] = CUDA_ERROR_UNKNOWN;
+    check_error(ErrorCode::driver_failed, {"cuPointerGetAttributes failed"},
+                [&] { floats.launch(config, buffer.data()); });
+}
+
+}  // namespace
+}  // namespace gantry::test

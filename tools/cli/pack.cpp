@@ -1,0 +1,43 @@
+#include "tools/cli/pack.hpp"
+
+#include "ptx/abi/packing.hpp"
+#include "ptx/host/wording.hpp"
+#include "tools/cli/arguments.hpp"
+#include "tools/cli/byte_map.hpp"
+#include "tools/cli/json_output.hpp"
+#include "tools/cli/knowledge.hpp"
+
+#include <algorithm>
+
+namespace gantry::cli {
+
+ExitStatus pack(const PackRequest& request) {
+    std::vector<Value> values;
+    std::ranges::transform(request.arguments, std::back_inserter(values), parse_argument);
+    std::vector<detail::Argument> arguments(values.size());
+    std::ranges::transform(values, arguments.begin(),
+                           [](const Value& value) { return detail::describe(value); });
+
+    const Input input = open_input(request.file, request.flags, Architectures::one);
+    const Signature kernel = input.image.kernel(request.kernel);
+    std::vector<std::byte> block(kernel.param_bytes());
+    detail::pack_arguments(kernel, arguments, block, {.is_strict = request.is_strict});
+
+    if (request.json) {
+        std::string digits;
+        for (const std::byte byte : block) {
+            digits += fmt::format("{:02x}", std::to_integer<unsigned>(byte));
+        }
+        print_json({{"bytes", digits},
+                    {"symbol", kernel.symbol()},
+                    {"arch", input.layout_arch(input.image)},
+                    {"knowledge", knowledge_word(kernel.knowledge())}});
+    } else {
+        fmt::print("{}: {}, {}\nchecked against {}\n{}", detail::printable(kernel.declaration()),
+                   detail::counted(block.size(), "byte"), input.origin(input.image),
+                   knowledge_phrase(kernel.knowledge()), byte_map(kernel, block));
+    }
+    return ExitStatus::done;
+}
+
+}  // namespace gantry::cli

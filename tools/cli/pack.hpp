@@ -1,0 +1,22 @@
+#pragma once
+
+#include "tools/cli/exit_status.hpp"
+#include "tools/cli/input.hpp"
+
+#include <string>
+#include <vector>
+
+namespace gantry::cli {
+
+struct PackRequest {
+    std::string file;
+    std::string kernel;
+    std::vector<std::string> arguments;
+    CompileFlags flags;
+    bool is_strict{false};
+    bool json{false};
+};
+
+ExitStatus pack(const PackRequest& request);
+
+}  // namespace gantry::cli
