@@ -6,7 +6,7 @@ include("${doctest_DIR}/doctest.cmake")
 set(toolkit "${GANTRY_CUDA_INCLUDE_DIR}/..")
 find_program(GANTRY_CUOBJDUMP cuobjdump HINTS "${toolkit}/bin")
 find_library(GANTRY_CURAND curand HINTS "${toolkit}" PATH_SUFFIXES lib64 lib)
-find_path(GANTRY_BOOST boost/pfr.hpp)
+find_path(GANTRY_BOOST boost/preprocessor.hpp)
 foreach(found IN ITEMS GANTRY_BOOST GANTRY_CUOBJDUMP GANTRY_CURAND GANTRY_NVCC)
     if(NOT ${found})
         message(STATUS "Some tests are left out: ${found} was not found")
@@ -85,12 +85,12 @@ foreach(program IN ITEMS recorded-tests allocation-tests)
         PROPERTIES LABELS recorded)
 endforeach()
 
-# With gantry/pfr.hpp, which would change the other files of a unity build too.
+# With gantry/members.hpp, which would change the other files of a unity build too.
 if(GANTRY_BOOST)
-    gantry_test_program(pfr-tests launcher/recorded/pointer_test.cpp ptx/members_test.cpp)
-    target_include_directories(pfr-tests SYSTEM PRIVATE "${GANTRY_BOOST}")
-    target_link_libraries(pfr-tests PRIVATE recording-driver)
-    doctest_discover_tests(pfr-tests TEST_PREFIX "recorded/" ADD_LABELS 0 PROPERTIES LABELS recorded)
+    gantry_test_program(members-tests launcher/recorded/pointer_test.cpp ptx/members_test.cpp)
+    target_include_directories(members-tests SYSTEM PRIVATE "${GANTRY_BOOST}")
+    target_link_libraries(members-tests PRIVATE recording-driver)
+    doctest_discover_tests(members-tests TEST_PREFIX "recorded/" ADD_LABELS 0 PROPERTIES LABELS recorded)
 endif()
 
 # A real GPU.

@@ -8,7 +8,7 @@ is_installed() {
         g++) command -v "${CXX:-c++}" >/dev/null; return ;;
         ninja-build) command -v ninja >/dev/null || command -v make >/dev/null; return ;;
         doctest-dev) header=doctest/doctest.h ;;
-        libboost-dev) header=boost/pfr.hpp ;;
+        libboost-dev) header=boost/preprocessor.hpp ;;
         libclang-rt-19-dev) compgen -G "/usr/lib/llvm-19/lib/clang/19/lib/*/*fuzzer*" >/dev/null; return ;;
         libcli11-dev) header=CLI/CLI.hpp ;;
         libfmt-dev) header=fmt/core.h ;;
@@ -43,10 +43,6 @@ install_missing() {
     echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}" >&2
     # One unreachable source fails the update, though the others may have all that is needed.
     "${as_root[@]}" apt-get update -qq >&2 || true
-    # Debian 12's usual Boost is too old to have PFR.
-    if apt-cache show libboost1.81-dev >/dev/null 2>&1; then
-        missing=("${missing[@]/#libboost-dev/libboost1.81-dev}")
-    fi
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }

@@ -1,4 +1,4 @@
-#include <gantry/pfr.hpp>
+#include <gantry/members.hpp>
 
 #include "tests/support/layouts.hpp"
 #include "tests/support/packing.hpp"

@@ -20,7 +20,7 @@ inline Image compiled(std::string_view code, const char* arch = "sm_90") {
 }
 
 /// The block in hexadecimal, or the refusal. `Reader` keeps apart the copies in files with and
-/// without gantry/pfr.hpp.
+/// without gantry/members.hpp.
 template <class... Args, class Reader = detail::ReaderFor<Args...>>
 std::string packed_by(ParamPacker packer, const Args&... args) {
     try {

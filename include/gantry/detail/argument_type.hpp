@@ -56,7 +56,7 @@ struct ArgumentType {
     bool is_literal{false};  ///< a number that was written with no type
 };
 
-/// The reader of structs' members unless gantry/pfr.hpp is included. It is a template argument
+/// The reader of structs' members unless gantry/members.hpp is included. It is a template argument
 /// all the way up to `launch`, so that files with and without that header can be linked together.
 struct NoMembers {
     template <class T>

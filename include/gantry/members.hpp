@@ -2,20 +2,26 @@
 
 // Optional, and the only header that needs Boost. In a file that includes it, a host aggregate is
 // compared with the device's struct member by member, and the pointers in it are checked.
+//
+// It takes structs apart as Boost.PFR does, but by itself: PFR does not compile for a struct with a
+// C array in it, nor since Boost 1.83 for one with a bit-field, and kernels' structs have both.
 
 #include <gantry/detail/argument_type.hpp>
 
-#include <boost/pfr/core.hpp>
 #include <boost/preprocessor/arithmetic/inc.hpp>
 #include <boost/preprocessor/punctuation/comma_if.hpp>
 #include <boost/preprocessor/repetition/enum.hpp>
+#include <boost/preprocessor/repetition/enum_params.hpp>
 #include <boost/preprocessor/repetition/repeat.hpp>
+#include <boost/preprocessor/repetition/repeat_from_to.hpp>
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string_view>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -40,8 +46,8 @@ struct AnyBaseOf {
     operator T() const;
 };
 
-/// Boost.PFR takes each element of a C array for a member, and then does not compile. A pair of
-/// braces stands for a whole member. The count is 0 above 64, or if a member cannot take them.
+/// A pair of braces initialises a whole member, even an array. The count is 0 above 64, or if a
+/// member cannot take them.
 template <class T>
 consteval std::size_t member_count() {  // NOLINT(readability-function-cognitive-complexity)
     // NOLINTBEGIN(*-macro-*,readability-else-after-return): a pack does not expand to braces
@@ -78,40 +84,63 @@ union Specimen {
 template <class T>
 inline constexpr Specimen<T> specimen{};
 
-template <class T, std::size_t I>
-constexpr auto member_address() noexcept {
-    namespace pfr = boost::pfr::detail;
-    return std::addressof(pfr::sequence_tuple::get<I>(
-        pfr::tie_as_tuple(specimen<T>.value,  // NOLINT(cppcoreguidelines-pro-type-union-access)
-                          pfr::size_t_<member_count<T>()>{})));
+/// Calls `visit` with all the members.
+template <class T, class Visit>
+constexpr auto visit_members(const Visit& visit) {  // NOLINT(readability-function-*)
+    constexpr std::size_t count = member_count<T>();
+    // NOLINTBEGIN(*-macro-*,*-union-access): a structured binding is not a pack
+    // clang-format off
+#define GANTRY_BIND(z, n, unused)                                         \
+    if constexpr (count == (n)) {                                         \
+        const auto& [BOOST_PP_ENUM_PARAMS_Z(z, n, m)] = specimen<T>.value; \
+        return visit(BOOST_PP_ENUM_PARAMS_Z(z, n, m));                    \
+    }
+    BOOST_PP_REPEAT_FROM_TO(1, 65, GANTRY_BIND, ~)
+#undef GANTRY_BIND
+    // clang-format on
+    // NOLINTEND(*-macro-*,*-union-access)
 }
+
+struct TakeAddresses {
+    template <class... Members>
+    constexpr auto operator()(const Members&... members) const noexcept {
+        return std::tuple{std::addressof(members)...};
+    }
+};
 
 template <auto Address>
 constexpr const char* mention_of_address() noexcept {
     return static_cast<const char*>(__PRETTY_FUNCTION__);
 }
 
-struct PfrMembers {
-    /// A bit-field or a packed member is bound to a copy. Its address is then outside the struct,
-    /// and none of the struct's addresses is a constant that would have a name.
-    template <class T, std::size_t I>
-    static ArgumentMember member() noexcept {
-        using Member = std::remove_pointer_t<decltype(member_address<T, I>())>;
-        ArgumentMember found{&argument_type<Member, PfrMembers>,
-                             reinterpret_cast<std::uintptr_t>(member_address<T, I>()) -
-                                 reinterpret_cast<std::uintptr_t>(&specimen<T>),
-                             {}};
-        if constexpr (requires { mention_of_address<member_address<T, I>()>(); }) {
-            found.mention = mention_of_address<member_address<T, I>()>();
-        }
-        return found;
+/// A bit-field or a packed member is bound to a copy. Its address is then outside the struct, and
+/// none of the struct's addresses is a constant that would have a name.
+template <class T, std::size_t I>
+std::string_view mention_of_member() noexcept {
+    if constexpr (requires {
+                      mention_of_address<std::get<I>(visit_members<T>(TakeAddresses{}))>();
+                  }) {
+        return mention_of_address<std::get<I>(visit_members<T>(TakeAddresses{}))>();
+    } else {
+        return {};
+    }
+}
+
+struct BoundMembers {
+    template <class T, std::size_t... I>
+    static auto describe_all(std::index_sequence<I...> /*indices*/) noexcept {
+        const auto start = reinterpret_cast<std::uintptr_t>(&specimen<T>);
+        return visit_members<T>([start]<class... Members>(const Members&... members) {
+            return std::array{
+                ArgumentMember{&argument_type<Members, BoundMembers>,
+                               reinterpret_cast<std::uintptr_t>(std::addressof(members)) - start,
+                               mention_of_member<T, I>()}...};
+        });
     }
 
     template <class T>
     static std::span<const ArgumentMember> list() {
-        static const auto members = []<std::size_t... I>(std::index_sequence<I...>) {
-            return std::array{member<T, I>()...};
-        }(std::make_index_sequence<member_count<T>()>{});
+        static const auto members = describe_all<T>(std::make_index_sequence<member_count<T>()>{});
         return members;
     }
 
@@ -126,7 +155,7 @@ struct PfrMembers {
 };
 
 template <class... T>
-PfrMembers member_reader(ReaderLookup<T...>);
+BoundMembers member_reader(ReaderLookup<T...>);
 
 }  // namespace detail
 }  // namespace gantry
