@@ -109,6 +109,7 @@ struct Driver {
     Call<PFN_cuStreamDestroy_v4000> stream_destroy{entries, "cuStreamDestroy"};
     Call<PFN_cuStreamSynchronize_v2000> stream_synchronize{entries, "cuStreamSynchronize"};
     Call<PFN_cuStreamQuery_v2000> stream_query{entries, "cuStreamQuery"};
+    Call<PFN_cuStreamIsCapturing_v10000> stream_capturing{entries, "cuStreamIsCapturing"};
     Call<PFN_cuStreamWaitEvent_v3020> stream_wait{entries, "cuStreamWaitEvent"};
 
     Call<PFN_cuEventCreate_v2000> event_create{entries, "cuEventCreate"};

@@ -88,8 +88,10 @@ void Kernel::launch_described(const LaunchConfig& config,
     // NOLINTNEXTLINE(*-member-init): packing fills the part that is used, which is mostly tiny
     std::array<std::byte, detail::max_param_bytes> storage;
     const auto block = std::span{storage}.first(Access::state(state_->signature)->param_bytes);
-    const detail::Reachable reachable{state_->context, detail::obstacle_at};
-    pack_arguments(state_->signature, arguments, block, {state_->is_strict, &reachable});
+    const std::optional<Stream>& stream = Access::state(config).stream;
+    const detail::Destination destination{
+        state_->context, stream ? Access::state(*stream)->handle : nullptr, detail::obstacle_at};
+    pack_arguments(state_->signature, arguments, block, {state_->is_strict, &destination});
     submit(*state_, Access::state(config), block);
 }
 

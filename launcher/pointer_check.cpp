@@ -1,5 +1,7 @@
 #include "launcher/pointer_check.hpp"
 
+#include "launcher/context.hpp"
+
 #include <fmt/core.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -47,8 +49,18 @@ bool host_can_read(std::uint64_t address) {
     return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1 || errno != EFAULT;
 }
 
-[[gnu::noinline]] std::string obstacle_elsewhere(const Context& context, std::uint64_t address,
-                                                 Location location) {
+bool is_capturing(const Destination& destination) {
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    if (destination.stream != nullptr) {
+        const ContextScope scope{*destination.context};
+        driver().stream_capturing(destination.stream, &status);
+    }
+    return status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+[[gnu::noinline]] std::string obstacle_elsewhere(const Destination& destination,
+                                                 std::uint64_t address, Location location) {
+    const Context& context = *destination.context;
     if (location.type == 0) {
         // The end of an array is an address that kernels are given, and compare others with.
         if (const Location before = location_of(address - 1); before.type != 0) {
@@ -58,7 +70,11 @@ bool host_can_read(std::uint64_t address) {
     }
     if (location.type == 0) {
         if (!host_can_read(address)) {
-            return "not allocated memory; it may have been freed";
+            // The driver knows a graph's own allocations only once the graph has been launched.
+            return is_capturing(destination)
+                       ? ""
+                       : "not allocated memory; it may have been freed (if it is from a kernel's "
+                         "own malloc, pass it as gantry::unchecked)";
         }
         return context.device().reaches_pageable_memory
                    ? ""
@@ -79,12 +95,13 @@ bool host_can_read(std::uint64_t address) {
 
 }  // namespace
 
-std::string obstacle_at(const Context& context, std::uint64_t address) {
+std::string obstacle_at(const Destination& destination, std::uint64_t address) {
     const Location location = location_of(address);
-    if (location.type == CU_MEMORYTYPE_DEVICE && location.ordinal == context.device().ordinal) {
+    if (location.type == CU_MEMORYTYPE_DEVICE &&
+        location.ordinal == destination.context->device().ordinal) {
         return {};
     }
-    return obstacle_elsewhere(context, address, location);
+    return obstacle_elsewhere(destination, address, location);
 }
 
 }  // namespace gantry::detail

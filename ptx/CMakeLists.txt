@@ -1,6 +1,7 @@
 target_sources(gantry PRIVATE
     abi/declarations.cpp
     abi/fit.cpp
+    abi/fit_cache.cpp
     abi/instance.cpp
     abi/kernel_name.cpp
     abi/numbers.cpp

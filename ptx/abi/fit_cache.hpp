@@ -2,9 +2,13 @@
 
 #include "ptx/abi/fit.hpp"
 
+#include <gantry/signature.hpp>
+
 #include <atomic>
+#include <cstdint>
 #include <forward_list>
 #include <mutex>
+#include <span>
 #include <vector>
 
 namespace gantry::detail {
@@ -13,27 +17,26 @@ namespace gantry::detail {
 /// one takes no lock.
 class FitCache {
 public:
-    explicit FitCache(std::size_t params) : newest_(params) {}
+    /// The first type that was copied into a parameter as it is, which is nearly always the only
+    /// one. The driver leaves little of ours in the CPU's cache, so a launch reads just these.
+    struct Shortcut {
+        std::atomic<const ArgumentType*> type{nullptr};
+        std::uint16_t offset{0};
+        std::uint16_t size{0};
+        std::uint32_t pointee_alignment{0};  ///< 0 unless it is a pointer to check
 
-    [[nodiscard]] const Fit* find(std::size_t index, const Argument& argument) const noexcept {
-        for (const Entry* entry = newest_[index].load(std::memory_order_acquire); entry != nullptr;
-             entry = entry->older) {
-            if (entry->type == argument.type && entry->size == argument.size) {
-                return &entry->fit;
-            }
+        [[nodiscard]] bool is_for(const Argument& argument) const noexcept {
+            return type.load(std::memory_order_acquire) == argument.type && size == argument.size;
         }
-        return nullptr;
-    }
+    };
 
-    const Fit& add(std::size_t index, const Argument& argument, Fit fit) const {
-        const std::scoped_lock lock{mutex_};
-        if (const Fit* known = find(index, argument)) {
-            return *known;
-        }
-        entries_.push_front({argument.type, argument.size, newest_[index].load(), std::move(fit)});
-        newest_[index].store(&entries_.front(), std::memory_order_release);
-        return entries_.front().fit;
-    }
+    explicit FitCache(std::span<const Param> params);
+
+    [[nodiscard]] std::span<const Shortcut> shortcuts() const noexcept { return shortcuts_; }
+
+    [[nodiscard]] const Fit* find(std::size_t index, const Argument& argument) const noexcept;
+
+    const Fit& add(std::size_t index, const Argument& argument, Fit fit) const;
 
 private:
     struct Entry {
@@ -43,6 +46,7 @@ private:
         Fit fit;
     };
 
+    mutable std::vector<Shortcut> shortcuts_;
     mutable std::vector<std::atomic<const Entry*>> newest_;
     mutable std::mutex mutex_;
     mutable std::forward_list<Entry> entries_;

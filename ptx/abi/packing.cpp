@@ -5,7 +5,6 @@
 #include "ptx/abi/signature.hpp"
 #include "ptx/host/access.hpp"
 #include "ptx/host/fail.hpp"
-#include "ptx/host/wording.hpp"
 
 #include <algorithm>
 #include <array>
@@ -33,65 +32,68 @@ namespace {
     return state.fits.add(index, argument, std::get<Fit>(std::move(result)));
 }
 
-[[gnu::always_inline]] inline const Fit& check_and_write(const Signature& signature,
-                                                         std::size_t index,
-                                                         const Argument& argument,
-                                                         std::span<const Argument> all,
-                                                         std::byte* block, bool is_strict) {
-    const SignatureState& state = *Access::state(signature);
-    const Fit* found = state.fits.find(index, argument);
-    const Fit& fit = found != nullptr ? *found : match_anew(signature, index, argument, all);
-    if (is_strict && fit.is_conversion) {
-        refuse_conversion(signature, index, argument, all);
-    }
+void copy_argument(const Argument& argument, std::byte* place) {
     // A copy of a known size is one instruction, and any other is a call.
-    std::byte* const place = block + state.params[index].offset();
-    if (!fit.is_copy) {
-        if (!convert_number(fit.from, argument.bytes, fit.to, place)) {
-            refuse_value(signature, index, argument, fit);
-        }
-    } else if (argument.size == 8) {
+    if (argument.size == 8) {
         std::memcpy(place, argument.bytes, 8);
     } else if (argument.size == 4) {
         std::memcpy(place, argument.bytes, 4);
     } else {
         std::copy_n(argument.bytes, argument.size, place);
     }
+}
+
+[[gnu::noinline]] const Fit& check_and_write(const Signature& signature, std::size_t index,
+                                             const Argument& argument,
+                                             std::span<const Argument> all, std::byte* block,
+                                             bool is_strict) {
+    const SignatureState& state = *Access::state(signature);
+    const Fit* found = state.fits.find(index, argument);
+    const Fit& fit = found != nullptr ? *found : match_anew(signature, index, argument, all);
+    if (is_strict && fit.is_conversion) {
+        refuse_conversion(signature, index, argument, all);
+    }
+    std::byte* const place = block + state.params[index].offset();
+    if (fit.is_copy) {
+        copy_argument(argument, place);
+    } else if (!convert_number(fit.from, argument.bytes, fit.to, place)) {
+        refuse_value(signature, index, argument, fit);
+    }
     return fit;
 }
 
-[[noreturn, gnu::cold]] void refuse_pointer(const Signature& signature, std::size_t index,
-                                            const PointerMember& pointer, std::uint64_t address,
-                                            const std::string& obstacle) {
-    refuse_argument(
-        signature, index,
-        fmt::format(
-            "{} {:#x}, which is {}",
-            pointer.path.empty() ? "points to" : "has " + printable(pointer.path) + " pointing to",
-            address,
-            obstacle.empty() ? fmt::format("not aligned to the {} bytes that its elements need",
-                                           pointer.alignment)
-                             : obstacle));
+/// The pointer at `offset` in argument `index`.
+[[gnu::always_inline]] inline void check_pointer(const Signature& signature, std::size_t index,
+                                                 const Argument& argument, std::size_t offset,
+                                                 std::size_t alignment,
+                                                 const Destination& destination) {
+    std::uint64_t address = 0;
+    std::memcpy(&address, argument.bytes + offset, sizeof(address));
+    if (address == 0) {
+        return;
+    }
+    const std::string obstacle = destination.obstacle(destination, address);
+    if (!obstacle.empty() || (address & (alignment - 1)) != 0) {
+        refuse_pointer(signature, index, argument, offset, address, obstacle);
+    }
 }
 
 void check_pointers(const Signature& signature, std::span<const Argument> arguments,
-                    const Reachable& reachable) {
+                    const Destination& destination) {
+    const FitCache& fits = Access::state(signature)->fits;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
         const Argument& argument = arguments[i];
-        if (argument.owner == reachable.context) {
+        if (argument.owner == destination.context) {
             continue;
         }
-        for (const PointerMember& pointer :
-             Access::state(signature)->fits.find(i, argument)->pointers) {
-            std::uint64_t address = 0;
-            std::memcpy(&address, argument.bytes + pointer.offset, sizeof(address));
-            if (address == 0) {
-                continue;
+        if (const FitCache::Shortcut& shortcut = fits.shortcuts()[i]; shortcut.is_for(argument)) {
+            if (shortcut.pointee_alignment != 0) {
+                check_pointer(signature, i, argument, 0, shortcut.pointee_alignment, destination);
             }
-            const std::string obstacle = reachable.obstacle(*reachable.context, address);
-            if (!obstacle.empty() || (address & (pointer.alignment - 1)) != 0) {
-                refuse_pointer(signature, i, pointer, address, obstacle);
-            }
+            continue;
+        }
+        for (const PointerMember& pointer : fits.find(i, argument)->pointers) {
+            check_pointer(signature, i, argument, pointer.offset, pointer.alignment, destination);
         }
     }
 }
@@ -114,22 +116,33 @@ void pack_argument(const Signature& signature, std::size_t index, const Argument
 
 void pack_arguments(const Signature& signature, std::span<const Argument> arguments,
                     std::span<std::byte> block, PackingRules rules) {
-    check_argument_count(signature, arguments.size());
+    const auto shortcuts = Access::state(signature)->fits.shortcuts();
+    if (arguments.size() != shortcuts.size()) {
+        refuse_count(signature, arguments.size());
+    }
     // glibc's memset clears a short block with a masked AVX-512 store, which was measured to add
     // 90 ns to a launch. Its memcpy adds nothing.
     static constexpr std::array<std::byte, max_param_bytes> zeros{};
     std::copy_n(zeros.begin(), block.size(), block.begin());
 
-    const Context* own = rules.reachable == nullptr ? nullptr : rules.reachable->context;
+    const Context* own = rules.destination == nullptr ? nullptr : rules.destination->context;
     bool has_raw_pointer = false;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
-        const Fit& fit =
-            check_and_write(signature, i, arguments[i], arguments, block.data(), rules.is_strict);
-        has_raw_pointer |= arguments[i].owner != own && !fit.pointers.empty();
+        const Argument& argument = arguments[i];
+        bool has_pointer = false;
+        if (shortcuts[i].is_for(argument)) [[likely]] {
+            copy_argument(argument, block.data() + shortcuts[i].offset);
+            has_pointer = shortcuts[i].pointee_alignment != 0;
+        } else {
+            has_pointer =
+                !check_and_write(signature, i, argument, arguments, block.data(), rules.is_strict)
+                     .pointers.empty();
+        }
+        has_raw_pointer |= has_pointer && argument.owner != own;
     }
     // Afterwards, since a wrong order of arguments is the better thing to be told.
-    if (has_raw_pointer && rules.reachable != nullptr) {
-        check_pointers(signature, arguments, *rules.reachable);
+    if (has_raw_pointer && rules.destination != nullptr) {
+        check_pointers(signature, arguments, *rules.destination);
     }
 }
 

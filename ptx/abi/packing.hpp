@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gantry/detail/argument.hpp>
+#include <gantry/detail/native.hpp>
 #include <gantry/signature.hpp>
 
 #include <cstddef>
@@ -12,17 +13,18 @@
 /// here. Once an argument's type has fitted, nothing locks or allocates unless it refuses.
 namespace gantry::detail {
 
-/// What a launch knows of the memory that its device can reach.
-struct Reachable {
+/// Where a launch goes, which decides the memory that it can reach.
+struct Destination {
     const Context* context;  ///< whose own buffers need no question
+    CUstream_st* stream;
 
-    /// Empty if the device can reach the address, and otherwise "host memory", say.
-    std::string (*obstacle)(const Context& context, std::uint64_t address);
+    /// Empty if a kernel there can use the address, and otherwise "ordinary host memory", say.
+    std::string (*obstacle)(const Destination& destination, std::uint64_t address);
 };
 
 struct PackingRules {
     bool is_strict{false};
-    const Reachable* reachable{nullptr};  ///< without it, pointers are taken as they are
+    const Destination* destination{nullptr};  ///< without it, pointers are taken as they are
 };
 
 void check_argument_count(const Signature& signature, std::size_t count);

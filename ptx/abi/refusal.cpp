@@ -6,8 +6,8 @@
 #include "ptx/host/wording.hpp"
 #include "ptx/types/host_types.hpp"
 
+#include <algorithm>
 #include <array>
-#include <optional>
 #include <vector>
 
 namespace gantry::detail {
@@ -135,6 +135,19 @@ void refuse_conversion(const Signature& signature, std::size_t index, const Argu
         fmt::format("is {}{}, and strict mode converts nothing{}",
                     with_article(*host_type(*argument.type)), but_reads(slot_of(signature, index)),
                     order_advice(signature, all, true)));
+}
+
+void refuse_pointer(const Signature& signature, std::size_t index, const Argument& argument,
+                    std::size_t offset, std::uint64_t address, std::string_view obstacle) {
+    const Fit& fit = *Access::state(signature)->fits.find(index, argument);
+    const PointerMember& pointer = *std::ranges::find(fit.pointers, offset, &PointerMember::offset);
+    const std::string subject =
+        pointer.path.empty() ? "points" : fmt::format("has {} pointing", printable(pointer.path));
+    const std::string misaligned =
+        fmt::format("not aligned to the {} bytes that its elements need", pointer.alignment);
+    refuse_argument(signature, index,
+                    fmt::format("{} to {:#x}, which is {}", subject, address,
+                                obstacle.empty() ? misaligned : obstacle));
 }
 
 void refuse_value(const Signature& signature, std::size_t index, const Argument& argument,

@@ -95,7 +95,7 @@ SignatureState::SignatureState(const KernelRecord& kernel, std::vector<Param> la
                                FetchDebugInfo fetch)
     : params{std::move(layout)},
       param_bytes{params.empty() ? 0 : params.back().offset() + params.back().size()},
-      fits{params.size()},
+      fits{params},
       symbol{kernel.symbol},
       name{name_of(symbol)},
       resources{kernel.resources},

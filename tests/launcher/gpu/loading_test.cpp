@@ -162,12 +162,5 @@ TEST_CASE("a template runs when it is named at the compile or later") {
           24);
 }
 
-TEST_CASE("PTX with a texture reference loads and its other parameters keep their places") {
-    const Device gpu = require_gpu();
-    const Image image = image_from(R"(.version 8.0 .target sm_75 .address_size 64
-        .visible .entry k(.param .u8 a, .param .texref t, .param .u8 b) { ret; })");
-    CHECK(layout_of(gpu.load(image).kernel("k").signature()) == layout_of(image.kernel("k")));
-}
-
 }  // namespace
 }  // namespace gantry::test

@@ -22,7 +22,11 @@ Module pointer_kernels(const Device& gpu) {
 template <class T>
 void check_unreachable(const Kernel& kernel, const T& argument, Phrases phrases) {
     const std::size_t before = recording().launch_count;
-    check_error(ErrorCode::arguments_refused, phrases, [&] { kernel.launch({1, 1}, argument); });
+    // The second time, its type has been matched.
+    for (int twice = 0; twice < 2; ++twice) {
+        check_error(ErrorCode::arguments_refused, phrases,
+                    [&] { kernel.launch({1, 1}, argument); });
+    }
     CHECK(recording().launch_count == before);
 }
 
@@ -70,6 +74,22 @@ TEST_CASE_FIXTURE(Recorded,
     void* reserved = mmap(nullptr, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     check_unreachable(floats, reserved, {"may have been freed"});
     munmap(reserved, 4096);
+}
+
+TEST_CASE_FIXTURE(Recorded, "during a capture an unknown address passes but host memory does not") {
+    const Device gpu;
+    const Kernel floats = pointer_kernels(gpu).kernel("floats");
+    const LaunchConfig config = cover(1).on(Stream{gpu});
+    const auto check_refused = [&](float* pointer, std::string_view phrase) {
+        check_error(ErrorCode::arguments_refused, {phrase},
+                    [&] { floats.launch(config, pointer); });
+    };
+    check_refused(address(0x9000), "not allocated");
+    recording().is_capturing = true;
+    floats.launch(config, address(0x9000));
+    float host = 0;
+    check_refused(&host, "ordinary host memory");
+    CHECK(recording().launch_count == 1);
 }
 
 TEST_CASE_FIXTURE(Recorded, "a pointer must be aligned for what the kernel reads through it") {

@@ -302,6 +302,11 @@ Entries stream_entries() {
         in_context("cuStreamDestroy", [](CUstream stream) { destroy(stream); }),
         in_context("cuStreamSynchronize", [](CUstream) {}),
         in_context("cuStreamQuery", [](CUstream) {}),
+        in_context("cuStreamIsCapturing",
+                   [](CUstream, CUstreamCaptureStatus* status) {
+                       *status = recording().is_capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE
+                                                          : CU_STREAM_CAPTURE_STATUS_NONE;
+                   }),
         in_context("cuStreamWaitEvent", [](CUstream, CUevent, unsigned) {}),
         in_context("cuEventCreate",
                    [](CUevent* event, unsigned) { *event = create<CUevent_st>(); }),

@@ -41,6 +41,7 @@ struct Recording {
     std::map<std::string, std::vector<std::pair<std::size_t, std::size_t>>> ptx_kernels;
     std::vector<Region> regions{{0x1000, 0x3000, CU_MEMORYTYPE_DEVICE, 0, 0}};
     bool reaches_pageable_memory{false};
+    bool is_capturing{false};
     bool count_only{false};  ///< record nothing that would allocate
 
     // Set by the driver.
