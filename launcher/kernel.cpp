@@ -66,6 +66,30 @@ void call_driver(const detail::KernelState& kernel, const CUlaunchConfig& config
     call_driver(kernel, config, block.empty() ? nullptr : extra.data());
 }
 
+/// The block is all zeros.
+void pack_and_submit(const detail::KernelState& kernel, const detail::LaunchRequest& request,
+                     std::span<const detail::Argument> arguments, std::span<std::byte> block) {
+    const detail::Destination destination{
+        kernel.context, request.stream ? Access::state(*request.stream)->handle : nullptr,
+        detail::obstacle_at};
+    pack_arguments(kernel.signature, arguments, block, {kernel.is_strict, &destination});
+    submit(kernel, request, block);
+}
+
+/// Apart from the usual launch, since some compilers touch each page of a large frame.
+template <std::size_t Room>
+[[gnu::noinline]] void launch_with_room(const detail::KernelState& kernel,
+                                        const detail::LaunchRequest& request,
+                                        std::span<const detail::Argument> arguments) {
+    std::array<std::byte, Room> storage;  // NOLINT(*-member-init): only a part is used
+    const auto block = std::span{storage}.first(Access::state(kernel.signature)->param_bytes);
+    // glibc's memset clears a short block with a masked AVX-512 store, which was measured to add
+    // 90 ns to a launch. Its memcpy adds nothing.
+    static constexpr std::array<std::byte, Room> zeros{};
+    std::copy_n(zeros.begin(), block.size(), block.begin());
+    pack_and_submit(kernel, request, arguments, block);
+}
+
 }  // namespace
 
 detail::KernelLimits detail::query_limits(CUfunction function, std::string_view label) {
@@ -85,14 +109,14 @@ detail::KernelLimits detail::query_limits(CUfunction function, std::string_view 
 
 void Kernel::launch_described(const LaunchConfig& config,
                               std::span<const detail::Argument> arguments) const {
-    // NOLINTNEXTLINE(*-member-init): packing fills the part that is used, which is mostly tiny
-    std::array<std::byte, detail::max_param_bytes> storage;
-    const auto block = std::span{storage}.first(Access::state(state_->signature)->param_bytes);
-    const std::optional<Stream>& stream = Access::state(config).stream;
-    const detail::Destination destination{
-        state_->context, stream ? Access::state(*stream)->handle : nullptr, detail::obstacle_at};
-    pack_arguments(state_->signature, arguments, block, {state_->is_strict, &destination});
-    submit(*state_, Access::state(config), block);
+    const std::size_t size = Access::state(state_->signature)->param_bytes;
+    if (std::array<std::byte, 64> small{}; size <= small.size()) {
+        pack_and_submit(*state_, Access::state(config), arguments, std::span{small}.first(size));
+    } else if (size <= 1024) {
+        launch_with_room<1024>(*state_, Access::state(config), arguments);
+    } else {
+        launch_with_room<detail::max_param_bytes>(*state_, Access::state(config), arguments);
+    }
 }
 
 void Kernel::launch_values(const LaunchConfig& config, std::span<const Value> values) const {

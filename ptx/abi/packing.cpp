@@ -7,7 +7,6 @@
 #include "ptx/host/fail.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 
 namespace gantry::detail {
@@ -120,11 +119,6 @@ void pack_arguments(const Signature& signature, std::span<const Argument> argume
     if (arguments.size() != shortcuts.size()) {
         refuse_count(signature, arguments.size());
     }
-    // glibc's memset clears a short block with a masked AVX-512 store, which was measured to add
-    // 90 ns to a launch. Its memcpy adds nothing.
-    static constexpr std::array<std::byte, max_param_bytes> zeros{};
-    std::copy_n(zeros.begin(), block.size(), block.begin());
-
     const Context* own = rules.destination == nullptr ? nullptr : rules.destination->context;
     bool has_raw_pointer = false;
     for (std::size_t i = 0; i < arguments.size(); ++i) {

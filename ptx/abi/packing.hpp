@@ -34,7 +34,7 @@ void check_argument_count(const Signature& signature, std::size_t count);
 void pack_argument(const Signature& signature, std::size_t index, const Argument& argument,
                    std::span<std::byte> block, bool is_strict);
 
-/// Checks and packs a whole list, padding included.
+/// The same for a whole list. It leaves the padding as it finds it.
 void pack_arguments(const Signature& signature, std::span<const Argument> arguments,
                     std::span<std::byte> block, PackingRules rules);
 

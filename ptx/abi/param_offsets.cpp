@@ -18,10 +18,11 @@ std::vector<std::size_t> offsets_from(std::size_t start, std::span<const ParamRe
     return offsets;
 }
 
-/// The address that alignment counts from, as measured with ptxas 12.4 and 13.0.
+/// The address that alignment counts from, as measured with ptxas 12.4 to 13.0.
 std::optional<std::size_t> block_start(unsigned architecture, std::size_t natural_bytes) {
     constexpr std::array in_low_bank{70U, 72U, 75U, 80U, 86U, 87U, 88U, 89U};
-    constexpr std::array from_zero{50U, 52U, 60U, 61U, 100U, 103U, 110U, 120U, 121U};
+    constexpr std::array from_zero{50U,  52U,  53U,  60U,  61U,  62U,
+                                   100U, 101U, 103U, 110U, 120U, 121U};
     constexpr std::size_t low_bank_bytes = 4352;
     if (std::ranges::count(in_low_bank, architecture) != 0) {
         return natural_bytes <= low_bank_bytes ? 0x160 : 0;

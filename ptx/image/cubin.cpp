@@ -27,7 +27,7 @@ Arch read_arch(const Elf& elf, std::string_view file_name) {
              file_name, abi_version);
     }
     const unsigned number = (flags >> 8U) & 0xffU;
-    // CUDA 12.8 and 12.9 mark it in the flags, and later versions in a section.
+    // CUDA 12 marks it in the flags, and CUDA 13 in a section.
     const ElfSection* compat = elf.find(".nv.compat");
     if ((flags & 0x8U) != 0 || (compat != nullptr && read_is_chip_specific(compat->bytes))) {
         return {number, "a"};

@@ -78,7 +78,7 @@ std::vector<Variable> all_variables(const ImageState& image) {
 }  // namespace
 
 Image make_image(std::string name, std::vector<Builds> modules, std::string log,
-                 std::optional<Arch> target) {
+                 std::optional<Target> target) {
     // NOLINTNEXTLINE(modernize-make-shared): it is an aggregate that cannot be moved
     return Access::make<Image>(std::shared_ptr<const ImageState>{
         new ImageState{std::move(name), std::move(modules), std::move(target), std::move(log)}});
@@ -115,7 +115,8 @@ Image narrowed(const Image& image, const Arch& arch, std::string_view wanted) {
         fail(ErrorCode::bad_input, "{} has code for {}, not for {}", state.name,
              joined(architectures_in(state, std::identity{}), ", "), wanted);
     }
-    return make_image(state.name, std::move(modules), state.log, arch);
+    const Target target{arch, state.modules.size() - modules.size()};
+    return make_image(state.name, std::move(modules), state.log, target);
 }
 
 }  // namespace detail
@@ -149,7 +150,7 @@ std::vector<Image> Image::parts() const {
 
 Signature Image::kernel(std::string_view name) const {
     const auto [image, symbol] = detail::resolve_kernel(*this, name);
-    return signature_of(detail::locate_kernel(image, symbol), detail::Access::state(image)->target);
+    return signature_of(detail::locate_kernel(image, symbol), *detail::Access::state(image));
 }
 
 std::span<const Signature> Image::kernels() const {

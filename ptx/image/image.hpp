@@ -18,10 +18,16 @@ using CodeRef = std::shared_ptr<const Code>;
 /// One module as it was built for each architecture. At most one of them is loaded.
 using Builds = std::vector<CodeRef>;
 
+/// The GPU that an image was narrowed to.
+struct Target {
+    Arch arch;  ///< that PTX is laid out for, in place of its own
+    std::size_t modules_left_out;
+};
+
 struct ImageState {
     std::string name;
     std::vector<Builds> modules;
-    std::optional<Arch> target;  ///< that PTX is laid out for, in place of its own
+    std::optional<Target> target;
     std::string log;
 
     Lazy<std::vector<Signature>> kernels{};
@@ -29,7 +35,7 @@ struct ImageState {
 };
 
 Image make_image(std::string name, std::vector<Builds> modules, std::string log = {},
-                 std::optional<Arch> target = {});
+                 std::optional<Target> target = {});
 
 /// Null unless the image is from `compile`.
 const Origin* origin_of(const Image& image);

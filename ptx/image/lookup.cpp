@@ -10,14 +10,19 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
 namespace gantry::detail {
 namespace {
 
+unsigned layout_architecture(const LocatedKernel& kernel, const ImageState& image) {
+    return image.target ? image.target->arch.number : kernel.code->arch().number;
+}
+
 std::optional<std::vector<std::size_t>> offsets_of(const LocatedKernel& kernel,
-                                                   const std::optional<Arch>& target) {
+                                                   const ImageState& image) {
     if (kernel.code->is_ptx()) {
-        return ptx_offsets(kernel.record->params, target.value_or(kernel.code->arch()).number);
+        return ptx_offsets(kernel.record->params, layout_architecture(kernel, image));
     }
     std::vector<std::size_t> offsets(kernel.record->params.size());
     std::ranges::transform(kernel.record->params, offsets.begin(), &ParamRecord::offset);
@@ -29,8 +34,8 @@ bool same_layout(const LocatedKernel& a, const LocatedKernel& b, const ImageStat
     if (!std::ranges::equal(params, b.record->params, {}, &ParamRecord::size, &ParamRecord::size)) {
         return false;
     }
-    const auto first = offsets_of(a, image.target);
-    const auto second = offsets_of(b, image.target);
+    const auto first = offsets_of(a, image);
+    const auto second = offsets_of(b, image);
     for (std::size_t i = 0; first && second && i < params.size(); ++i) {
         if (params[i].size != 0 && (*first)[i] != (*second)[i]) {
             return false;
@@ -111,8 +116,9 @@ ResolvedKernel instantiated(const Image& image, std::span<const std::string> sym
         if (std::ranges::binary_search(symbols, symbol)) {
             return {image, std::move(symbol)};
         }
-        const std::optional<Arch>& target = Access::state(image)->target;
-        return {target ? narrowed(other, *target, to_string(*target)) : other, std::move(symbol)};
+        const std::optional<Target>& target = Access::state(image)->target;
+        return {target ? narrowed(other, target->arch, to_string(target->arch)) : other,
+                std::move(symbol)};
     } catch (const Error& error) {
         fail(ErrorCode::not_found, "{}\nit cannot be instantiated either: {}",
              no_such_kernel(symbols, name, image.name()), error.what());
@@ -133,7 +139,13 @@ ResolvedKernel resolve_kernel(const Image& image, std::string_view name) {
     if (origin != nullptr && name.ends_with('>')) {
         return instantiated(image, symbols, std::string{name});
     }
-    throw Error{ErrorCode::not_found, no_such_kernel(symbols, name, image.name())};
+    std::string message = no_such_kernel(symbols, name, image.name());
+    if (const auto& target = Access::state(image)->target;
+        target && target->modules_left_out != 0) {
+        message += fmt::format("\nit may be among {} with no code for sm_{}",
+                               counted(target->modules_left_out, "module"), target->arch.number);
+    }
+    throw Error{ErrorCode::not_found, message};
 }
 
 LocatedKernel locate_kernel(const Image& image, std::string_view symbol) {
@@ -164,14 +176,14 @@ Signature signature_with(const CodeRef& code, KernelRecord record) {
     return make_signature(code->completed(std::move(record)), code->name(), std::move(fetch));
 }
 
-Signature signature_of(const LocatedKernel& kernel, const std::optional<Arch>& target) {
-    const auto offsets = offsets_of(kernel, target);
+Signature signature_of(const LocatedKernel& kernel, const ImageState& image) {
+    const auto offsets = offsets_of(kernel, image);
     if (!offsets) {
         fail(ErrorCode::bad_request,
              "kernel {} in {} has a parameter that is aligned to more than {} bytes, and Gantry "
              "does not know where sm_{} puts it; use a cubin, or ask the loaded module",
              printable(name_of(kernel.record->symbol)), kernel.code->name(), max_natural_alignment,
-             target.value_or(kernel.code->arch()).number);
+             layout_architecture(kernel, image));
     }
     KernelRecord record = *kernel.record;
     for (std::size_t i = 0; i < offsets->size(); ++i) {
@@ -185,7 +197,7 @@ std::vector<Signature> all_signatures(const ImageState& image) {
     std::vector<Signature> signatures;
     for (const auto& entry : index.entries()) {
         for (const LocatedKernel& kernel : entry.second) {
-            signatures.push_back(signature_of(kernel, image.target));
+            signatures.push_back(signature_of(kernel, image));
         }
     }
     return signatures;

@@ -2,7 +2,6 @@
 
 #include "ptx/image/image.hpp"
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,8 +24,7 @@ struct LocatedKernel {
 /// Throws if the symbol stands for different kernels, or has different layouts.
 LocatedKernel locate_kernel(const Image& image, std::string_view symbol);
 
-/// PTX is laid out for `target`, or for its own architecture.
-Signature signature_of(const LocatedKernel& kernel, const std::optional<Arch>& target);
+Signature signature_of(const LocatedKernel& kernel, const ImageState& image);
 
 /// With offsets from elsewhere, in `record`.
 Signature signature_with(const CodeRef& code, KernelRecord record);

@@ -110,7 +110,10 @@ void Speller::template_id(const Node& node, const Scope& scope) {
     whole(*node.parts[0], scope);
     put(out_.ends_with('<') ? " <" : "<");
     list(*node.parts[1], scope);
-    put(out_.ends_with('>') && place_ == ConstPlace::after ? " >" : ">");
+    // c++filt keeps two brackets apart, unless an empty pack is between them.
+    const bool needs_space = place_ == ConstPlace::after && out_.ends_with('>') &&
+                             !elements(*node.parts[1]->parts.back(), scope).empty();
+    put(needs_space ? " >" : ">");
 }
 
 void Speller::parameters(const Node& function, const Scope& scope) {

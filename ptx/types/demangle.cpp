@@ -61,6 +61,10 @@ std::string spelled_symbol(std::string_view symbol, ConstPlace place, bool with_
         return text;
     };
     auto text = from_symbol(symbol, place, spell);
+    // nvcc puts what has internal linkage into a scope that is named after its file.
+    if (text && text->starts_with("_INTERNAL_") && text->find("::") != std::string::npos) {
+        text->erase(0, text->find("::") + 2);
+    }
     return text ? std::move(*text) : std::string{without_file_id(symbol)};
 }
 

@@ -2,6 +2,9 @@
 #include "tests/support/packing.hpp"
 #include "tests/support/toolkit.hpp"
 
+#include <elf.h>
+
+#include <cstddef>
 #include <cstring>
 
 namespace gantry::test {
@@ -85,6 +88,12 @@ TEST_CASE("the best code for an architecture is the newest cubin that runs and t
                 [&] { static_cast<void>(image.for_arch("sm_75")); });
 }
 
+TEST_CASE("a kernel that is missing may be in a module for another architecture") {
+    const Image both = image_from(fatbin_of({"-arch=sm_90"}) + fatbin_of({"-arch=sm_80"}));
+    check_error(ErrorCode::not_found, {"may be among 1 module with no code for sm_86"},
+                [&] { static_cast<void>(both.for_arch("sm_86").kernel("other")); });
+}
+
 TEST_CASE("a damaged fatbin is refused with its name and the position") {
     const auto check = [](const std::string& bytes, Phrases phrases) {
         check_error(ErrorCode::bad_input, phrases,
@@ -157,6 +166,17 @@ TEST_CASE("a relocatable object is read and one with only LTO-IR says so") {
     const auto lto = nvcc(folder, "lto.o", source, {"-dc", "-gencode=arch=compute_90,code=lto_90"});
     check_error(ErrorCode::bad_input, {"lto.o", "only as LTO-IR"},
                 [&] { static_cast<void>(Image::read(lto)); });
+}
+
+TEST_CASE("an object with more sections than its header can count is read") {
+    const TempFolder folder;
+    const auto source = folder.write("k.cu", R"cu(
+        __global__ void k(int) {}
+        asm(".macro one\n.pushsection .extra\\@\n.byte 0\n.popsection\n.endm\n"
+            ".rept 66000\none\n.endr");)cu");
+    const auto object = nvcc(folder, "k.o", source, {"-c", "-arch=sm_90"});
+    CHECK(field_at<std::uint16_t>(contents_of(object), offsetof(Elf64_Ehdr, e_shnum)) == 0);
+    CHECK(Image::read(object).kernel("k").param_bytes() == 4);
 }
 
 TEST_CASE("a mapped file that is cut short afterwards gives an error and no crash") {

@@ -31,6 +31,7 @@ TEST_CASE("symbols demangle as the C++ library has them") {
              "_Z1kPA4_A2_KfPFviEM1SiRS_On",
              "_Z3varIJifEEvDpPKT_",
              "_Z3varIJEEviDpT_",
+             "_Z1kI1AIiEJEEvv",
              "_Z1kILi3ELj4ELm5ELb1ELin6ELc65EL4Mode2EEvv",
              "_Z1kIZ4mainEUliE0_EvT_",
              "_Z1kIZ3runIfEvPT_EUlS1_RT0_E_EvS1_",
@@ -60,6 +61,7 @@ TEST_CASE("a declaration has const first and a static kernel has no prefix") {
     CHECK(detail::declaration_of("_Z1kPKfPKPKc3VecIS3_E") ==
           "k(const float*, const char* const*, Vec<const char* const>)");
     CHECK(detail::declaration_of("__nv_static_9__1_a_cu_f__Z1kPi") == "k(int*)");
+    CHECK(detail::name_of("_ZN13_INTERNAL_a_f2ns5limitE") == "ns::limit");
     CHECK(detail::name_of("__nv_static_9__1_a_cu_f_counter") == "counter");
 }
 

@@ -2,6 +2,8 @@
 #include "tests/support/files.hpp"
 #include "tests/support/layouts.hpp"
 
+#include <fmt/core.h>
+
 #include <thread>
 #include <vector>
 
@@ -16,15 +18,28 @@ TEST_CASE_FIXTURE(Recorded, "a launch hands the driver exactly vadd's 36 bytes")
     CHECK(last_launch().stream == nullptr);
 }
 
+template <std::size_t Size>
+void check_padding_before(const Module& module) {
+    std::array<char, Size> rest{};
+    rest.fill(-1);
+    const Kernel full = module.kernel(fmt::format("k<long, {}>", Size));
+    const Kernel gappy = module.kernel(fmt::format("k<char, {}>", Size));
+    // In the second round the types are matched, and nothing else runs between the launches.
+    for (int round = 0; round < 2; ++round) {
+        full.launch({1, 1}, -1L, -1L, rest);
+        gappy.launch({1, 1}, '\1', 2L, rest);
+    }
+    CHECK(hex_of(last_launch().params) ==
+          "01000000000000000200000000000000" + std::string(2 * Size, 'f'));
+}
+
 TEST_CASE_FIXTURE(Recorded, "padding is zero whatever the launch before left on the stack") {
     const Module module = Device{}.load(Source::text(R"(
-        __global__ void full(long a, long b) {}
-        __global__ void gappy(char a, long b) {})"));
-    const Kernel full = module.kernel("full");
-    const Kernel gappy = module.kernel("gappy");
-    full.launch({1, 1}, -1L, -1L);
-    gappy.launch({1, 1}, '\1', 2L);
-    CHECK(hex_of(last_launch().params) == "01000000000000000200000000000000");
+        template <int Size> struct Rest { char bytes[Size]; };
+        template <class T, int Size> __global__ void k(T a, long b, Rest<Size> rest) {})"));
+    check_padding_before<48>(module);
+    check_padding_before<49>(module);
+    check_padding_before<1009>(module);
 }
 
 TEST_CASE_FIXTURE(Recorded, "buffers and views are passed as their device pointers") {
