@@ -40,9 +40,9 @@ public:
 
 private:
     struct Entry {
-        const ArgumentType* type;
-        std::size_t size;
-        const Entry* older;
+        const ArgumentType* type{nullptr};
+        std::size_t size{0};
+        const Entry* older{nullptr};
         Fit fit;
     };
 

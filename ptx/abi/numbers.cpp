@@ -17,8 +17,8 @@ using Wide = __uint128_t;
 struct Exact {
     enum class Is : unsigned char { finite, infinite, not_a_number };
 
-    bool is_negative;
-    Wide magnitude;
+    bool is_negative{false};
+    Wide magnitude{0};
     int exponent{0};
     Is is{Is::finite};
 };

@@ -142,7 +142,7 @@ Signature make_signature(const KernelRecord& kernel, std::string_view image_name
 }
 
 std::string summary_of(const Signature& signature) {
-    const std::string declaration = printable(signature.declaration());
+    std::string declaration = printable(signature.declaration());
     if (signature.params().empty()) {
         return declaration + " takes no parameters";
     }

@@ -9,6 +9,7 @@
 #include <zstd_errors.h>
 
 #include <algorithm>
+#include <span>
 
 namespace gantry::detail {
 namespace {
@@ -20,8 +21,9 @@ namespace {
 
 std::string from_lz4(const ByteRange& data, std::size_t size) {
     std::string bytes(size, '\0');
-    const int written = LZ4_decompress_safe(data.view().data(), bytes.data(),
-                                            static_cast<int>(data.size()), static_cast<int>(size));
+    const std::span<const char> packed{data.view()};
+    const int written = LZ4_decompress_safe(
+        packed.data(), bytes.data(), static_cast<int>(packed.size()), static_cast<int>(size));
     if (written < 0) {
         data.damaged(0, "its LZ4 data is broken");
     }

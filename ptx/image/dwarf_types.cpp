@@ -192,9 +192,10 @@ private:
 
     Built array(const DwarfEntry& entry, Reach reach) {
         Built built = read(entry.type, reach);
-        const auto extents = children(entry, DwarfTag::subrange_type);
-        for (auto extent = extents.rbegin(); extent != extents.rend(); ++extent) {
-            const std::size_t count = (*extent)->count;
+        auto extents = children(entry, DwarfTag::subrange_type);
+        std::ranges::reverse(extents);
+        for (const DwarfEntry* extent : extents) {
+            const std::size_t count = extent->count;
             if (++built.height > max_type_depth || built.type->size > UINT32_MAX) {
                 return {};
             }

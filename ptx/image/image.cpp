@@ -79,9 +79,8 @@ std::vector<Variable> all_variables(const ImageState& image) {
 
 Image make_image(std::string name, std::vector<Builds> modules, std::string log,
                  std::optional<Target> target) {
-    // NOLINTNEXTLINE(modernize-make-shared): it is an aggregate that cannot be moved
-    return Access::make<Image>(std::shared_ptr<const ImageState>{
-        new ImageState{std::move(name), std::move(modules), std::move(target), std::move(log)}});
+    return Access::make<Image>(std::make_shared<const ImageState>(
+        std::move(name), std::move(modules), std::move(target), std::move(log)));
 }
 
 const Origin* origin_of(const Image& image) {

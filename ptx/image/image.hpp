@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace gantry::detail {
@@ -25,6 +26,13 @@ struct Target {
 };
 
 struct ImageState {
+    ImageState(std::string called, std::vector<Builds> code, std::optional<Target> gpu,
+               std::string warnings)
+        : name{std::move(called)},
+          modules{std::move(code)},
+          target{std::move(gpu)},
+          log{std::move(warnings)} {}
+
     std::string name;
     std::vector<Builds> modules;
     std::optional<Target> target;

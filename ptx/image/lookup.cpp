@@ -117,8 +117,10 @@ ResolvedKernel instantiated(const Image& image, std::span<const std::string> sym
             return {image, std::move(symbol)};
         }
         const std::optional<Target>& target = Access::state(image)->target;
-        return {target ? narrowed(other, target->arch, to_string(target->arch)) : other,
-                std::move(symbol)};
+        if (!target) {
+            return {other, std::move(symbol)};
+        }
+        return {narrowed(other, target->arch, to_string(target->arch)), std::move(symbol)};
     } catch (const Error& error) {
         fail(ErrorCode::not_found, "{}\nit cannot be instantiated either: {}",
              no_such_kernel(symbols, name, image.name()), error.what());

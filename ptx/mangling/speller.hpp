@@ -27,7 +27,7 @@ enum class ConstPlace : unsigned char { after, before };
 class Speller {
 public:
     Speller(std::size_t mangled_bytes, ConstPlace place)
-        : work_left_{(256 * mangled_bytes) + 4096}, place_{place} {}
+        : work_left_{(128 * mangled_bytes) + 4096}, place_{place} {}
 
     std::string spell(const Node& node, const Scope& scope);
 

@@ -116,6 +116,9 @@ bool same_number(const Type& host, const Type& device) noexcept {
 }
 
 std::optional<std::string> member_difference(const Type& host, const Type& device) {
+    if (host.kind == Kind::record && !host.has_members) {
+        return std::nullopt;  // without a walk through what may be a large array
+    }
     const std::vector<Leaf> all_host = leaves_of(host);
     const std::vector<Leaf> all_device = leaves_of(device);
     const std::vector<Leaf> ours = comparable_leaves(all_host, all_device);

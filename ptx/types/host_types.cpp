@@ -1,10 +1,8 @@
 #include "ptx/types/host_types.hpp"
 
 #include "ptx/types/demangle.hpp"
-#include "ptx/types/spelling.hpp"
 #include "ptx/types/standard_types.hpp"
 
-#include <algorithm>
 #include <utility>
 
 // NOLINTBEGIN(misc-no-recursion): as deep as the host's types, and not through a struct's pointers
@@ -18,8 +16,7 @@ TypeRef convert_host_type(const ArgumentType& type, Reach reach);
 /// The last identifier in the compiler's spelling of a member's address.
 std::string member_name(std::string_view mention) {
     mention = mention.substr(0, mention.find_last_not_of(")]") + 1);
-    const auto start = std::find_if_not(mention.rbegin(), mention.rend(), is_identifier_char);
-    return {start.base(), mention.end()};
+    return std::string{mention.substr(mention.find_last_of(".:") + 1)};
 }
 
 /// Members with no address become one of unknown type, up to the next that has one.

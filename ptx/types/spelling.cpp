@@ -68,8 +68,8 @@ std::string condensed(std::string_view text) {
     char previous = ' ';
     for (const char c : text) {
         in_number = is_identifier_char(previous) ? in_number : is_decimal_digit(c);
-        if (c != ' ' &&
-            !(in_number && std::string_view{"uUlL"}.find(c) != std::string_view::npos)) {
+        const bool is_suffix = in_number && (c == 'u' || c == 'U' || c == 'l' || c == 'L');
+        if (c != ' ' && !is_suffix) {
             packed += c;
         }
         previous = c;

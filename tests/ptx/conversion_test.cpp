@@ -128,7 +128,7 @@ TEST_CASE("rounding equals the compiler's and CUDA's for random numbers and for 
         const auto digits = static_cast<long>(random()) >> (random() % 64);
         const int reach = round % 2 == 0 ? 60 : 200;
         const double x = std::ldexp(static_cast<double>(digits),
-                                    static_cast<int>(random() % 300) % (2 * reach) - reach);
+                                    (static_cast<int>(random() % 1200) % (2 * reach)) - reach);
         const __int128_t n = __int128_t{digits} * (__int128_t{1} << (random() % 64));
         const bool is_right = agrees_with(static_cast<float>(x), f32, x, f64) &&
                               agrees_with(__double2half(x), {Kind::floating, 2}, x, f64) &&

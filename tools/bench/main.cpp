@@ -13,10 +13,10 @@ namespace gantry::bench {
 namespace {
 
 struct Row {
-    const char* name;
-    const char* baseline_name;
-    double target;
-    Measurement (*on_gpu)(const Device&);
+    const char* name{};
+    const char* baseline_name{};
+    double target{};
+    Measurement (*on_gpu)(const Device&){nullptr};
     Measurement (*on_host)(){nullptr};
 };
 

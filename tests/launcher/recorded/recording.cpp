@@ -40,7 +40,7 @@ struct Hardware {
     std::array<CUctx_st, 2> contexts{};
     struct Memory {
         std::vector<std::byte> bytes;
-        int ordinal;
+        int ordinal{0};
     };
     std::map<CUdeviceptr, Memory> memory;
 };
