@@ -50,10 +50,12 @@ endfunction()
 
 # The real NVRTC and real images, with no GPU.
 gantry_test_program(ptx-tests
+    fuzz/targets.cpp
     ptx/compile_test.cpp
     ptx/container_test.cpp
     ptx/conversion_test.cpp
     ptx/cuobjdump_test.cpp
+    ptx/damage_test.cpp
     ptx/declaration_test.cpp
     ptx/demangle_test.cpp
     ptx/image_test.cpp

@@ -110,8 +110,13 @@ Image parse_image(const std::shared_ptr<const FileBytes>& file, const std::strin
         fail(ErrorCode::bad_input, "{} is empty", name);
     }
     if (!starts_as_compiled_code(bytes)) {
+        if (bytes.starts_with("//") || bytes.starts_with("/*")) {
+            ptx_text(bytes, name);  // a NUL among the first comments is the better thing to be told
+        }
         fail(ErrorCode::bad_input,
-             "{} is not a cubin or PTX, a fatbin, or a Linux object, library or program", name);
+             "{} is not a cubin or PTX, a fatbin, or a Linux object, library or program: it starts "
+             "with neither a header of theirs nor `.version`",
+             name);
     }
     check_size_limit(name, bytes.size(), max_image_bytes);
     if (bytes.starts_with(elf_magic)) {

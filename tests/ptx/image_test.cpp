@@ -121,6 +121,7 @@ TEST_CASE("PTX is recognised however it was saved") {
           "compute_90a");
     check_unreadable(".version 8.0\n.targ", {"given.cubin(2)", ".target"});
     check_unreadable(ptx + '\0' + ptx, {"NUL"});
+    check_unreadable("//\0"s + ptx, {"given.cubin(1)", "NUL"});
 }
 
 }  // namespace
