@@ -48,7 +48,7 @@ const Node* Parser::expression() {
         return text(take("T") ? "this" : "{parm#" + std::to_string(ordinal() + 1) + "}");
     }
     if (take("sp")) {
-        return add({.form = Form::expansion, .parts = {expression()}});
+        return join(Form::expansion, {expression()});
     }
     const Operator* found = take_operator();
     return found != nullptr ? operation(*found) : keyword_expression();
@@ -147,13 +147,13 @@ const Node* Parser::scoped_member() {
     const Node* scope = nullptr;
     if (scopes_ == Scopes::closed && at_digit()) {
         for (scope = simple_id(); !take("E");) {
-            scope = add({.form = Form::nested, .parts = {scope, simple_id()}});
+            scope = join(Form::nested, {scope, simple_id()});
         }
     } else {
         scope = type();
     }
     take("on");
-    return add({.form = Form::nested, .parts = {scope, simple_id()}});
+    return join(Form::nested, {scope, simple_id()});
 }
 
 const Node* Parser::simple_id() {

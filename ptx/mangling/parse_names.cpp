@@ -84,12 +84,16 @@ const Node* Parser::add(Node node) {
     return &nodes_->emplace_back(std::move(node));
 }
 
+const Node* Parser::join(Form form, std::initializer_list<const Node*> parts, std::string text) {
+    return add({form, std::move(text), parts});
+}
+
 const Node* Parser::text(std::string_view text) {
     return add({Form::text, std::string{text}});
 }
 
 const Node* Parser::sequence(std::initializer_list<const Node*> parts) {
-    return add({.form = Form::sequence, .parts = parts});
+    return join(Form::sequence, parts);
 }
 
 const Node* Parser::remember(const Node* node) {
@@ -108,10 +112,10 @@ const Node* Parser::encoding() {
     const bool is_constructor =
         plain->form == Form::nested && last_identifier(plain->parts[0]) == plain->parts[1];
     if (template_arguments_of(*entity) == nullptr || is_constructor) {
-        return add({Form::encoding, qualifiers, {entity, parameter_types()}});
+        return join(Form::encoding, {entity, parameter_types()}, qualifiers);
     }
     const Node* result = type();
-    return add({Form::encoding, qualifiers, {entity, parameter_types(), result}});
+    return join(Form::encoding, {entity, parameter_types(), result}, qualifiers);
 }
 
 const Node* Parser::name(std::string* qualifiers) {
@@ -126,8 +130,7 @@ const Node* Parser::name(std::string* qualifiers) {
         return with_arguments(substitution());
     }
     const Node* plain =
-        take("St") ? add({.form = Form::nested, .parts = {text("std"), unqualified_name()}})
-                   : unqualified_name();
+        take("St") ? join(Form::nested, {text("std"), unqualified_name()}) : unqualified_name();
     return peek() == 'I' ? with_arguments(remember(plain)) : plain;
 }
 
@@ -155,9 +158,8 @@ const Node* Parser::nested_name(std::string* qualifiers) {
 const Node* Parser::next_scope(const Node* scope) {
     if (scope != nullptr) {
         take("M");  // a lambda in the initialiser of this member follows
-        return peek() == 'I'
-                   ? with_arguments(scope)
-                   : add({.form = Form::nested, .parts = {scope, unqualified_name(scope)}});
+        return peek() == 'I' ? with_arguments(scope)
+                             : join(Form::nested, {scope, unqualified_name(scope)});
     }
     if (peek() == 'T') {
         return template_parameter();
@@ -176,7 +178,7 @@ const Node* Parser::local_name(std::string* qualifiers) {
     } else if (peek() == '_' && peek(1) >= '0' && peek(1) <= '9') {
         rest_.remove_prefix(2);
     }
-    return add({.form = Form::local, .parts = {function, entity}});
+    return join(Form::local, {function, entity});
 }
 
 const Node* Parser::unqualified_name(const Node* scope) {
@@ -235,7 +237,7 @@ const Node* Parser::substitution() {
          {"Sd", "iostream"}}};
     for (const auto& [code, meaning] : abbreviations) {
         if (take(code)) {
-            return add({.form = Form::nested, .parts = {text("std"), text(meaning)}});
+            return join(Form::nested, {text("std"), text(meaning)});
         }
     }
     expect("S");
@@ -260,8 +262,8 @@ const Node* Parser::with_arguments(const Node* name) {
     while (!take("E")) {
         arguments.push_back(template_argument());
     }
-    return add({.form = Form::template_id,
-                .parts = {name, add({.form = Form::list, .parts = std::move(arguments)})}});
+    return join(Form::template_id,
+                {name, add({.form = Form::list, .parts = std::move(arguments)})});
 }
 
 const Node* Parser::template_argument() {

@@ -63,16 +63,16 @@ const Node* Parser::builtin_type() {
 const Node* Parser::compound_type() {
     if (std::string qualifiers = cv_qualifiers(); !qualifiers.empty()) {
         return take("F") ? function_type(std::move(qualifiers))
-                         : add({Form::qualified, std::move(qualifiers), {type()}});
+                         : join(Form::qualified, {type()}, std::move(qualifiers));
     }
     if (take("P")) {
-        return add({.form = Form::pointer, .parts = {type()}});
+        return join(Form::pointer, {type()});
     }
     if (take("R")) {
-        return add({Form::reference, "&", {type()}});
+        return join(Form::reference, {type()}, "&");
     }
     if (take("O")) {
-        return add({Form::reference, "&&", {type()}});
+        return join(Form::reference, {type()}, "&&");
     }
     if (take("F") || take("DoF")) {
         return function_type({});
@@ -82,7 +82,7 @@ const Node* Parser::compound_type() {
     }
     if (take("M")) {
         const Node* owner = type();
-        return add({.form = Form::member_pointer, .parts = {type(), owner}});
+        return join(Form::member_pointer, {type(), owner});
     }
     if (take("C")) {
         return sequence({type(), text(" _Complex")});
@@ -94,7 +94,7 @@ const Node* Parser::compound_type() {
     // A vendor's qualifier, such as OpenCL's address spaces.
     if (peek() == 'U' && peek(1) != 't' && peek(1) != 'l' && take("U")) {
         std::string qualifier = source_name()->text;
-        return add({Form::qualified, std::move(qualifier), {type()}});
+        return join(Form::qualified, {type()}, std::move(qualifier));
     }
     if (take("u")) {
         return add({Form::builtin, source_name()->text});
@@ -104,7 +104,7 @@ const Node* Parser::compound_type() {
 
 const Node* Parser::extended_type() {
     if (take("Dp")) {
-        return add({.form = Form::expansion, .parts = {type()}});
+        return join(Form::expansion, {type()});
     }
     if (take("Dv")) {
         const std::string lanes = std::to_string(number());
@@ -124,7 +124,7 @@ const Node* Parser::function_type(std::string qualifiers) {
     const Node* result = type();
     const Node* parameters = parameter_types();
     expect("E");
-    return add({Form::function, std::move(qualifiers), {result, parameters}});
+    return join(Form::function, {result, parameters}, std::move(qualifiers));
 }
 
 const Node* Parser::array_type() {
@@ -136,7 +136,7 @@ const Node* Parser::array_type() {
         extent = peek() == '_' ? text("") : expression();
     }
     expect("_");
-    return add({.form = Form::array, .parts = {type(), extent}});
+    return join(Form::array, {type(), extent});
 }
 
 const Node* Parser::parameter_types() {

@@ -36,6 +36,11 @@ private:
     std::size_t ordinal();
 
     const Node* add(Node node);
+
+    /// For parts that are parsed in the call. If one threw while a `Node` was being initialised
+    /// inside `?:`, g++ 12 would destroy that node's members after the end of its life.
+    const Node* join(Form form, std::initializer_list<const Node*> parts, std::string text = {});
+
     const Node* text(std::string_view text);
     const Node* sequence(std::initializer_list<const Node*> parts);
     const Node* remember(const Node* node);

@@ -177,11 +177,14 @@ std::optional<std::vector<TypeRef>> parameters_of_argument(std::string_view symb
     });
 }
 
-TypeRef type_of(std::string_view mangled) {
+TypeRef pointee_in(std::string_view mangled) {
     try {
         const Tree tree{mangled};
         Speller speller{mangled.size(), ConstPlace::before};
-        return type_at(tree.root(), {}, speller);
+        const auto types = tree.root().form == Form::function
+                               ? types_in(*tree.root().parts[1], {}, speller)
+                               : std::vector<TypeRef>{};
+        return types.size() == 1 && types[0]->element ? types[0]->element : bare(Kind::unknown);
     } catch (const Unreadable&) {
         return bare(Kind::unknown);
     }

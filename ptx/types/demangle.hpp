@@ -26,7 +26,7 @@ std::optional<std::vector<TypeRef>> parameters_of(std::string_view symbol);
 /// The same for the function type that is the symbol's first template argument.
 std::optional<std::vector<TypeRef>> parameters_of_argument(std::string_view symbol);
 
-/// A type as `typeid` names it.
-TypeRef type_of(std::string_view mangled);
+/// The `T` of a `void(T*)` as `typeid` names that.
+TypeRef pointee_in(std::string_view mangled);
 
 }  // namespace gantry::detail

@@ -45,8 +45,7 @@ std::vector<Member> host_members(const ArgumentType& record) {
 
 /// Starts from the name of a class or enum, where there is RTTI to give it.
 Type named_host_type(const ArgumentType& type) {
-    const TypeRef pointer = type.pointer_id == nullptr ? nullptr : type_of(type.pointer_id->name());
-    Type named = pointer && pointer->element ? *pointer->element : Type{};
+    Type named = type.function_id == nullptr ? Type{} : *pointee_in(type.function_id->name());
     // A host with no CUDA headers may have its own idea of what a float3 is.
     if (named.is_standard && type.size != 0 && named.size != type.size) {
         named = {.spelling = named.spelling, .tag = named.tag};

@@ -119,10 +119,11 @@ void demangler(std::string_view bytes) {
     static_cast<void>(detail::name_of(bytes));
     static_cast<void>(detail::declaration_of(bytes));
     static_cast<void>(detail::parameters_of_argument(bytes));
-    const detail::TypeRef host = detail::type_of(bytes);
+    const detail::TypeRef host = detail::pointee_in(bytes);
     for (const detail::TypeRef& type :
          detail::parameters_of(bytes).value_or(std::vector<detail::TypeRef>{})) {
         static_cast<void>(element_difference(*host, *type));
+        static_cast<void>(element_difference(*type, *type));
     }
 }
 

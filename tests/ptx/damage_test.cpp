@@ -65,7 +65,8 @@ Signature with_member_type(int member_type) {
 TEST_CASE("debug information that goes in a circle or nowhere tells only what makes sense") {
     CHECK(with_member_type(28).fields().at(0).members()[0].type() == "S*");
     CHECK(with_member_type(30).fields().at(0).members()[0].size() == 8);
-    for (const int senseless : {19, 20, 200}) {
+    CHECK(with_member_type(19).fields().at(0).members()[0].members().empty());
+    for (const int senseless : {20, 200}) {
         const Signature kernel = with_member_type(senseless);
         CHECK(kernel.declaration() == "k(S s)");
         CHECK(kernel.fields().at(0).members().empty());

@@ -44,6 +44,10 @@ TEST_CASE("symbols demangle as the C++ library has them") {
              "_Z1kN1A1BB5cxx11E",
          }) {
         CHECK(detail::filtered_declaration_of(symbol) == from_library(symbol));
+        // Cut short, it fails at each rule in turn, which the sanitizers watch.
+        for (std::string_view part = symbol; !part.empty(); part.remove_suffix(1)) {
+            CHECK_FALSE(detail::declaration_of(part).empty());
+        }
     }
 }
 

@@ -106,6 +106,16 @@ TEST_CASE("a struct fits by its size and a vector or complex number by its eleme
     check_says(packed(kernel_for("float2"), address(16)), {"is a pointer, but"});
 }
 
+struct Late;
+static_assert(detail::argument_type<Late*>.element->size == 0);
+struct Late {
+    float x, y;
+};
+
+TEST_CASE("a struct that was first only pointed at has its size once it is defined") {
+    CHECK(packed_by(ParamPacker{}, '\1', Late{1, 2}) == "010000000000803f00000040");
+}
+
 struct Policy {};
 struct Options {
     [[no_unique_address]] Policy a;

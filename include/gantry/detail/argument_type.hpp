@@ -50,8 +50,8 @@ struct ArgumentType {
     std::size_t size{0};  ///< 0 for an incomplete type, or bytes whose number varies
     std::size_t alignment{0};
     bool is_signed{false};
-    const ArgumentType* element{nullptr};       ///< of a pointer or an array
-    const std::type_info* pointer_id{nullptr};  ///< names a class or enum, if there is RTTI
+    const ArgumentType* element{nullptr};        ///< of a pointer or an array
+    const std::type_info* function_id{nullptr};  ///< of `void(T*)` for a class or enum, with RTTI
     ListMembers members{nullptr};
     bool is_literal{false};  ///< a number that was written with no type
 };
@@ -114,24 +114,34 @@ consteval ArgumentKind kind_of() {
     }
 }
 
-template <class T, class Reader>
+template <class T, class Reader, bool HasSize>
 consteval ArgumentType make_argument_type();
 
-template <class T, class Reader = NoMembers>
-inline constexpr ArgumentType argument_type = make_argument_type<std::remove_cv_t<T>, Reader>();
+/// A struct may be only declared in one file and defined in the next, so those are two constants.
+template <class T, class Reader = NoMembers, bool HasSize = !std::is_void_v<T>>
+inline constexpr ArgumentType argument_type =
+    make_argument_type<std::remove_cv_t<T>, Reader, HasSize>();
 
 template <class T, class Reader>
+consteval const ArgumentType* pointee_type() {
+    if constexpr (std::is_object_v<T>) {
+        constexpr bool is_complete = requires { sizeof(T); };  // NOLINT(bugprone-sizeof-expression)
+        return &argument_type<T, Reader, is_complete>;
+    } else {
+        return &argument_type<T, Reader, false>;
+    }
+}
+
+template <class T, class Reader, bool HasSize>
 consteval ArgumentType make_argument_type() {
     constexpr ArgumentKind kind = kind_of<T>();
     ArgumentType type{kind};
     if constexpr (is_one_of<T, __half, __nv_bfloat16>) {
         type.size = type.alignment = 2;
-    } else if constexpr (kind != ArgumentKind::nothing && kind != ArgumentKind::function) {
-        if constexpr (requires { sizeof(T); }) {  // NOLINT(bugprone-sizeof-expression)
-            type.size = sizeof(T);                // NOLINT(bugprone-sizeof-expression)
-            type.alignment = alignof(T);
-            type.members = Reader::template of<T>;
-        }
+    } else if constexpr (HasSize) {
+        type.size = sizeof(T);  // NOLINT(bugprone-sizeof-expression)
+        type.alignment = alignof(T);
+        type.members = Reader::template of<T>;
     }
     if constexpr (std::is_enum_v<T>) {
         type.is_signed = std::is_signed_v<std::underlying_type_t<T>>;
@@ -141,13 +151,14 @@ consteval ArgumentType make_argument_type() {
     if constexpr (std::is_null_pointer_v<T>) {
         type.element = &argument_type<void, Reader>;
     } else if constexpr (kind == ArgumentKind::pointer) {
-        type.element = &argument_type<std::remove_pointer_t<T>, Reader>;
+        type.element = pointee_type<std::remove_pointer_t<T>, Reader>();
     } else if constexpr (kind == ArgumentKind::array) {
         type.element = &argument_type<typename ArrayElement<T>::type, Reader>;
     }
 #ifdef __cpp_rtti
     if constexpr (std::is_class_v<T> || std::is_union_v<T> || std::is_enum_v<T>) {
-        type.pointer_id = &typeid(T*);
+        // That of T* would be local to its file if T is incomplete, and then does not always link.
+        type.function_id = &typeid(void(T*));
     }
 #endif
     return type;
