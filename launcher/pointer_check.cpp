@@ -58,28 +58,32 @@ bool is_capturing(const Destination& destination) {
     return status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
-[[gnu::noinline]] std::string obstacle_elsewhere(const Destination& destination,
-                                                 std::uint64_t address, Location location) {
-    const Context& context = *destination.context;
-    if (location.type == 0) {
-        // The end of an array is an address that kernels are given, and compare others with.
-        if (const Location before = location_of(address - 1); before.type != 0) {
-            location = before;
-            --address;
-        }
+[[gnu::noinline]] Obstacle obstacle_at_unknown(const Destination& destination,
+                                               std::uint64_t address) {
+    const bool is_hosts = host_can_read(address);
+    // The driver knows a graph's own allocations only once the graph has been launched.
+    if (is_hosts ? destination.context->device().reaches_pageable_memory
+                 : is_capturing(destination)) {
+        return {};
     }
-    if (location.type == 0) {
-        if (!host_can_read(address)) {
-            // The driver knows a graph's own allocations only once the graph has been launched.
-            return is_capturing(destination)
-                       ? ""
-                       : "not allocated memory; it may have been freed (if it is from a kernel's "
-                         "own malloc, pass it as gantry::unchecked)";
-        }
-        return context.device().reaches_pageable_memory
-                   ? ""
-                   : "ordinary host memory that the device cannot reach; upload it, or pin it";
+    const bool ends_allocation = location_of(address - 1).type != 0;
+    if (is_hosts) {
+        return {"ordinary host memory that the device cannot reach; upload it, or pin it",
+                ends_allocation};
     }
+    if (ends_allocation) {
+        return {
+            "just past the end of an allocation; it may have been freed (if it is meant as an end, "
+            "pass it as gantry::unchecked)",
+            true};
+    }
+    return {
+        "not allocated memory; it may have been freed (if it is from a kernel's own malloc, pass "
+        "it as gantry::unchecked)"};
+}
+
+[[gnu::noinline]] std::string obstacle_elsewhere(const Context& context, std::uint64_t address,
+                                                 Location location) {
     const std::uint64_t alias = address_on_device(context, address);
     if (alias == address) {
         return {};
@@ -95,13 +99,16 @@ bool is_capturing(const Destination& destination) {
 
 }  // namespace
 
-std::string obstacle_at(const Destination& destination, std::uint64_t address) {
+Obstacle obstacle_at(const Destination& destination, std::uint64_t address) {
     const Location location = location_of(address);
     if (location.type == CU_MEMORYTYPE_DEVICE &&
         location.ordinal == destination.context->device().ordinal) {
         return {};
     }
-    return obstacle_elsewhere(destination, address, location);
+    if (location.type == 0) {
+        return obstacle_at_unknown(destination, address);
+    }
+    return {obstacle_elsewhere(*destination.context, address, location)};
 }
 
 }  // namespace gantry::detail

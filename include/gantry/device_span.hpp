@@ -47,7 +47,9 @@ template <class T>
 struct detail::Describe<DeviceSpan<T>> {
     template <class Reader>
     static Argument from(const DeviceSpan<T>& span) noexcept {
-        return describe<Reader>(span.data_);
+        Argument argument = describe<Reader>(span.data_);
+        argument.is_empty_view = span.size_ == 0;
+        return argument;
     }
 };
 

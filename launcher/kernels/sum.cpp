@@ -67,11 +67,12 @@ void launch_sum(const Stream& stream, const SumKernel& kernel, DeviceSpan<const 
     const std::size_t tiles_per_block = divide_up(tiles, max_blocks);
     const LaunchConfig config{divide_up(tiles, tiles_per_block), threads};
 
-    const auto untyped = [](const std::byte* pointer) { return static_cast<const void*>(pointer); };
     bundled_kernel(stream, reduction_file, kernel.name)
-        .launch(config.on(stream), untyped(values.data()), values.size() / kernel.value_bytes,
+        .launch(config.on(stream), DeviceSpan<const void>{values.data(), values.size()},
+                values.size() / kernel.value_bytes,
                 tiles_per_block * tile_bytes / kernel.value_bytes,
-                unchecked(scratch + offsetof(Scratch, mail)), untyped(total));
+                unchecked(scratch + offsetof(Scratch, mail)),
+                DeviceSpan<void>{total, kernel.total_bytes});
 }
 
 }  // namespace

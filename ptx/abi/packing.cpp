@@ -7,6 +7,7 @@
 #include "ptx/host/fail.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 namespace gantry::detail {
@@ -61,6 +62,30 @@ void copy_argument(const Argument& argument, std::byte* place) {
     return fit;
 }
 
+/// Allocations lie end to end, so nothing but its name tells the end of an array from a freed
+/// neighbour.
+bool is_called_an_end(std::string_view name) {
+    constexpr std::array<std::string_view, 4> words{"end", "End", "last", "Last"};
+    name = name.substr(0, name.find_last_not_of('_') + 1);
+    return std::ranges::any_of(words, [&](std::string_view word) {
+        return name.starts_with(word) || name.ends_with(word);
+    });
+}
+
+[[gnu::cold, gnu::noinline]] void refuse_unless_end(const Signature& signature, std::size_t index,
+                                                    const Argument& argument, std::size_t offset,
+                                                    std::uint64_t address,
+                                                    const Obstacle& obstacle) {
+    const SignatureState& state = *Access::state(signature);
+    const PointerMember& pointer = *std::ranges::find(state.fits.find(index, argument)->pointers,
+                                                      offset, &PointerMember::offset);
+    const std::string& name =
+        pointer.path.empty() ? state.everything().params[index].name : pointer.path;
+    if (!obstacle.ends_allocation || !is_called_an_end(name)) {
+        refuse_pointer(signature, index, pointer, address, obstacle.text);
+    }
+}
+
 /// The pointer at `offset` in argument `index`.
 [[gnu::always_inline]] inline void check_pointer(const Signature& signature, std::size_t index,
                                                  const Argument& argument, std::size_t offset,
@@ -71,9 +96,9 @@ void copy_argument(const Argument& argument, std::byte* place) {
     if (address == 0) {
         return;
     }
-    const std::string obstacle = destination.obstacle(destination, address);
-    if (!obstacle.empty() || (address & (alignment - 1)) != 0) {
-        refuse_pointer(signature, index, argument, offset, address, obstacle);
+    const Obstacle obstacle = destination.obstacle(destination, address);
+    if (!obstacle.text.empty() || (address & (alignment - 1)) != 0) {
+        refuse_unless_end(signature, index, argument, offset, address, obstacle);
     }
 }
 
@@ -82,7 +107,7 @@ void check_pointers(const Signature& signature, std::span<const Argument> argume
     const FitCache& fits = Access::state(signature)->fits;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
         const Argument& argument = arguments[i];
-        if (argument.owner == destination.context) {
+        if (argument.owner == destination.context || argument.is_empty_view) {
             continue;
         }
         if (const FitCache::Shortcut& shortcut = fits.shortcuts()[i]; shortcut.is_for(argument)) {

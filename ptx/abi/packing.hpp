@@ -13,13 +13,17 @@
 /// here. Once an argument's type has fitted, nothing locks or allocates unless it refuses.
 namespace gantry::detail {
 
+/// Why a kernel cannot use an address.
+struct Obstacle {
+    std::string text{};           ///< "ordinary host memory", say; empty if there is none
+    bool ends_allocation{false};  ///< so it may be freed memory, or a good end of an array
+};
+
 /// Where a launch goes, which decides the memory that it can reach.
 struct Destination {
     const Context* context;  ///< whose own buffers need no question
     CUstream_st* stream;
-
-    /// Empty if a kernel there can use the address, and otherwise "ordinary host memory", say.
-    std::string (*obstacle)(const Destination& destination, std::uint64_t address);
+    Obstacle (*obstacle)(const Destination& destination, std::uint64_t address);
 };
 
 struct PackingRules {

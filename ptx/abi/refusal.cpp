@@ -6,7 +6,6 @@
 #include "ptx/host/wording.hpp"
 #include "ptx/types/host_types.hpp"
 
-#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -137,10 +136,8 @@ void refuse_conversion(const Signature& signature, std::size_t index, const Argu
                     order_advice(signature, all, true)));
 }
 
-void refuse_pointer(const Signature& signature, std::size_t index, const Argument& argument,
-                    std::size_t offset, std::uint64_t address, std::string_view obstacle) {
-    const Fit& fit = *Access::state(signature)->fits.find(index, argument);
-    const PointerMember& pointer = *std::ranges::find(fit.pointers, offset, &PointerMember::offset);
+void refuse_pointer(const Signature& signature, std::size_t index, const PointerMember& pointer,
+                    std::uint64_t address, std::string_view obstacle) {
     const std::string subject =
         pointer.path.empty() ? "points" : fmt::format("has {} pointing", printable(pointer.path));
     const std::string misaligned =

@@ -29,10 +29,10 @@ namespace gantry::detail {
 [[noreturn, gnu::cold]] void refuse_value(const Signature& signature, std::size_t index,
                                           const Argument& argument, const Fit& fit);
 
-/// For the pointer at `offset` in an argument. With no obstacle, it is misaligned.
+/// With no obstacle, it is misaligned.
 [[noreturn, gnu::cold]] void refuse_pointer(const Signature& signature, std::size_t index,
-                                            const Argument& argument, std::size_t offset,
-                                            std::uint64_t address, std::string_view obstacle);
+                                            const PointerMember& pointer, std::uint64_t address,
+                                            std::string_view obstacle);
 
 /// The parameter with all that can be found out about it.
 Slot slot_of(const Signature& signature, std::size_t index);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <optional>
 
@@ -11,16 +12,20 @@ class Lazy {
 public:
     template <class Make>
     const T& get(const Make& make) const {
+        if (const T* made = made_.load(std::memory_order_acquire)) {
+            return *made;
+        }
         const std::scoped_lock lock{mutex_};
         if (!value_) {
-            value_.emplace(make());
+            made_.store(&value_.emplace(make()), std::memory_order_release);
         }
-        return *value_;
+        return *made_.load();
     }
 
 private:
     mutable std::mutex mutex_;
     mutable std::optional<T> value_;
+    mutable std::atomic<const T*> made_{nullptr};
 };
 
 }  // namespace gantry::detail

@@ -16,6 +16,7 @@ struct Argument {
     std::size_t size{0};
     const ArgumentType* type{nullptr};
     const Context* owner{nullptr};  ///< of a `Buffer`, whose pointer is good there
+    bool is_empty_view{false};      ///< whose pointer may be anywhere
 };
 
 template <class T>

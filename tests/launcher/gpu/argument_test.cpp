@@ -98,6 +98,7 @@ Module storing(const Device& gpu) {
     return gpu.load(Source::text(R"(
         __device__ int variable;
         __global__ void store(int* p, int value) { *p = value; }
+        __global__ void until(int* last) {}
         __global__ void ignore(int* p) {})"));
 }
 
@@ -108,8 +109,8 @@ TEST_CASE("the driver's answers refuse freed and misaligned and unreachable host
     const auto check_refused = [&](const auto& pointer, Phrases phrases) {
         check_error(ErrorCode::arguments_refused, phrases, [&] { ignore.launch({1, 1}, pointer); });
     };
-    auto kept = gpu.upload(std::vector{0, 0});
-    // The small one shares its page with memory that is still in use.
+    auto kept = gpu.upload(std::vector(1024, 0));
+    // The small one follows `kept`, in a page that is still in use.
     for (const std::size_t count : {std::size_t{4}, std::size_t{1} << 24U}) {
         const DeviceSpan<int> freed = gpu.allocate<int>(count).view(0, count);
         check_refused(freed, {"(p) points to 0x", "may have been freed"});
@@ -123,9 +124,9 @@ TEST_CASE("the driver's answers refuse freed and misaligned and unreachable host
     } else {
         check_refused(host.data(), {"ordinary host memory"});
     }
-    ignore.launch({1, 1}, kept.data() + kept.size());
+    module.kernel("until").launch({1, 1}, kept.data() + kept.size());
     module.kernel("store").launch({1, 1}, kept.data() + 1, 7);
-    CHECK(gpu.download(kept) == std::vector{0, 7});
+    CHECK(gpu.download(kept.view(0, 2)) == std::vector{0, 7});
 }
 
 TEST_CASE("memory from each of the driver's allocators passes and is written") {

@@ -14,6 +14,7 @@ Module pointer_kernels(const Device& gpu) {
     return gpu.load(Source::text(R"(
         struct Batch { int count; float* rows[2]; };
         __global__ void floats(float* p) {}
+        __global__ void until(float* d_end) {}
         __global__ void vectors(float4* p) {}
         __global__ void bytes(void* p) {}
         __global__ void batch(Batch b) {})"));
@@ -50,16 +51,26 @@ TEST_CASE_FIXTURE(Recorded, "a pointer that the device cannot reach is refused")
     CHECK(recording().launch_count == 1);
 }
 
-TEST_CASE_FIXTURE(Recorded, "pinned and peer memory pass and so do null and the end of an array") {
+TEST_CASE_FIXTURE(Recorded, "pinned and peer memory pass and so does null") {
     const Device gpu;
     const Kernel floats = pointer_kernels(gpu).kernel("floats");
     recording().regions.push_back({0x9000, 16, CU_MEMORYTYPE_HOST, 0, 0x9000});
     recording().regions.push_back({0xa000, 16, CU_MEMORYTYPE_DEVICE, 1, 0xa000});
-    for (const std::uintptr_t value : {0x9000U, 0xa008U, 0U, 0x4000U}) {
+    for (const std::uintptr_t value : {0x9000U, 0xa008U, 0U}) {
         floats.launch({1, 1}, address(value));
     }
-    CHECK(recording().launch_count == 4);
-    check_unreachable(floats, address(0x4004), {"not allocated"});
+    CHECK(recording().launch_count == 3);
+}
+
+TEST_CASE_FIXTURE(Recorded,
+                  "the end of an allocation passes as an end but not as a freed neighbour") {
+    const Module module = pointer_kernels(Device{});
+    float* const end = address(0x4000);
+    check_unreachable(module.kernel("floats"), end, {"just past the end", "may have been freed"});
+    check_unreachable(module.kernel("until"), end + 1, {"not allocated"});
+    module.kernel("until").launch({1, 1}, end);
+    module.kernel("floats").launch({1, 1}, DeviceSpan<float>{end, 0});
+    CHECK(recording().launch_count == 2);
 }
 
 TEST_CASE_FIXTURE(Recorded,
