@@ -71,7 +71,7 @@ void pack_and_submit(const detail::KernelState& kernel, const detail::LaunchRequ
                      std::span<const detail::Argument> arguments, std::span<std::byte> block) {
     const detail::Destination destination{
         kernel.context, request.stream ? Access::state(*request.stream)->handle : nullptr,
-        detail::obstacle_at};
+        detail::is_own_memory, detail::obstacle_at};
     pack_arguments(kernel.signature, arguments, block, {kernel.is_strict, &destination});
     submit(kernel, request, block);
 }

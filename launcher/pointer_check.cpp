@@ -58,8 +58,7 @@ bool is_capturing(const Destination& destination) {
     return status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
-[[gnu::noinline]] Obstacle obstacle_at_unknown(const Destination& destination,
-                                               std::uint64_t address) {
+Obstacle obstacle_at_unknown(const Destination& destination, std::uint64_t address) {
     const bool is_hosts = host_can_read(address);
     // The driver knows a graph's own allocations only once the graph has been launched.
     if (is_hosts ? destination.context->device().reaches_pageable_memory
@@ -82,8 +81,7 @@ bool is_capturing(const Destination& destination) {
         "it as gantry::unchecked)"};
 }
 
-[[gnu::noinline]] std::string obstacle_elsewhere(const Context& context, std::uint64_t address,
-                                                 Location location) {
+std::string obstacle_elsewhere(const Context& context, std::uint64_t address, Location location) {
     const std::uint64_t alias = address_on_device(context, address);
     if (alias == address) {
         return {};
@@ -99,12 +97,13 @@ bool is_capturing(const Destination& destination) {
 
 }  // namespace
 
+[[gnu::flatten]] bool is_own_memory(const Context& context, std::uint64_t address) {
+    const Location location = location_of(address);
+    return location.type == CU_MEMORYTYPE_DEVICE && location.ordinal == context.device().ordinal;
+}
+
 Obstacle obstacle_at(const Destination& destination, std::uint64_t address) {
     const Location location = location_of(address);
-    if (location.type == CU_MEMORYTYPE_DEVICE &&
-        location.ordinal == destination.context->device().ordinal) {
-        return {};
-    }
     if (location.type == 0) {
         return obstacle_at_unknown(destination, address);
     }

@@ -6,7 +6,9 @@
 
 namespace gantry::detail {
 
-/// For the device's own memory it makes one driver call, and no allocation.
+/// One driver call.
+bool is_own_memory(const Context& context, std::uint64_t address);
+
 Obstacle obstacle_at(const Destination& destination, std::uint64_t address);
 
 }  // namespace gantry::detail

@@ -72,16 +72,20 @@ bool is_called_an_end(std::string_view name) {
     });
 }
 
-[[gnu::cold, gnu::noinline]] void refuse_unless_end(const Signature& signature, std::size_t index,
-                                                    const Argument& argument, std::size_t offset,
-                                                    std::uint64_t address,
-                                                    const Obstacle& obstacle) {
+[[gnu::noinline]] void check_unusual_pointer(const Signature& signature, std::size_t index,
+                                             const Argument& argument, std::size_t offset,
+                                             std::uint64_t address,
+                                             const Destination& destination) {
     const SignatureState& state = *Access::state(signature);
     const PointerMember& pointer = *std::ranges::find(state.fits.find(index, argument)->pointers,
                                                       offset, &PointerMember::offset);
-    const std::string& name =
-        pointer.path.empty() ? state.everything().params[index].name : pointer.path;
-    if (!obstacle.ends_allocation || !is_called_an_end(name)) {
+    const Obstacle obstacle = destination.obstacle(destination, address);
+    const bool is_good =
+        obstacle.ends_allocation
+            ? is_called_an_end(pointer.path.empty() ? state.everything().params[index].name
+                                                    : pointer.path)
+            : obstacle.text.empty() && address % pointer.alignment == 0;
+    if (!is_good) {
         refuse_pointer(signature, index, pointer, address, obstacle.text);
     }
 }
@@ -93,12 +97,9 @@ bool is_called_an_end(std::string_view name) {
                                                  const Destination& destination) {
     std::uint64_t address = 0;
     std::memcpy(&address, argument.bytes + offset, sizeof(address));
-    if (address == 0) {
-        return;
-    }
-    const Obstacle obstacle = destination.obstacle(destination, address);
-    if (!obstacle.text.empty() || (address & (alignment - 1)) != 0) {
-        refuse_unless_end(signature, index, argument, offset, address, obstacle);
+    if (address != 0 && ((address & (alignment - 1)) != 0 ||
+                         !destination.is_own_memory(*destination.context, address))) [[unlikely]] {
+        check_unusual_pointer(signature, index, argument, offset, address, destination);
     }
 }
 

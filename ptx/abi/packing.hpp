@@ -23,6 +23,9 @@ struct Obstacle {
 struct Destination {
     const Context* context;  ///< whose own buffers need no question
     CUstream_st* stream;
+
+    /// The quick answer for nearly every pointer, and the full one for the rest.
+    bool (*is_own_memory)(const Context& context, std::uint64_t address);
     Obstacle (*obstacle)(const Destination& destination, std::uint64_t address);
 };
 
