@@ -43,10 +43,9 @@ Match match_pointer(const Type& host, const Slot& slot) {
 }
 
 Match convert_to(const Type& host, const Type& device, bool is_literal) {
-    const bool is_same = same_number(host, device) && host.tag.empty() == device.tag.empty();
-    const bool keeps_bytes =
-        host.kind == device.kind && host.size == device.size &&
-        (host.sign == device.sign || device.sign == Sign::untold || host.is_byte || device.is_byte);
+    const bool keeps_bytes = host.kind == device.kind && host.size == device.size &&
+                             (host.sign == device.sign || device.sign == Sign::untold);
+    const bool is_same = keeps_bytes && host.tag == device.tag;
     // PTX does not tell an enum or a bool from an integer.
     const bool may_be_same = device.spelling.empty() && is_integer(host) == is_integer(device) &&
                              host.size == device.size && host.kind != Kind::bfloat16;

@@ -11,8 +11,6 @@ struct Arch {
     unsigned number{0};
     std::string suffix{};  ///< "a" for this chip alone, "f" for its family, or empty
     bool is_virtual{false};
-
-    bool operator==(const Arch&) const = default;
 };
 
 std::optional<Arch> parse_arch(std::string_view text);

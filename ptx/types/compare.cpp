@@ -29,6 +29,13 @@ std::vector<Leaf> comparable_leaves(const std::vector<Leaf>& side, const std::ve
     return kept;
 }
 
+bool same_number(const Type& host, const Type& device) noexcept {
+    const bool signs_agree =
+        host.sign == device.sign || device.sign == Sign::untold || host.is_byte || device.is_byte;
+    const bool tags_agree = host.tag.empty() || device.tag.empty() || host.tag == device.tag;
+    return host.kind == device.kind && host.size == device.size && signs_agree && tags_agree;
+}
+
 bool same_scalar(const Type& host, const Type& device) {
     if (device.kind == Kind::pointer) {
         return host.is_address ||
@@ -107,13 +114,6 @@ bool is_data_pointer(const Type& host, const Type* device) {
 }
 
 }  // namespace
-
-bool same_number(const Type& host, const Type& device) noexcept {
-    const bool signs_agree =
-        host.sign == device.sign || device.sign == Sign::untold || host.is_byte || device.is_byte;
-    const bool tags_agree = host.tag.empty() || device.tag.empty() || host.tag == device.tag;
-    return host.kind == device.kind && host.size == device.size && signs_agree && tags_agree;
-}
 
 std::optional<std::string> member_difference(const Type& host, const Type& device) {
     if (host.kind == Kind::record && !host.has_members) {

@@ -11,9 +11,6 @@
 /// tell is taken to agree.
 namespace gantry::detail {
 
-/// Whether two numbers are one type, for all that a kernel can tell.
-bool same_number(const Type& host, const Type& device) noexcept;
-
 /// For two types of one size: "has a float at byte 4 (b), where the kernel's has an int (a)".
 std::optional<std::string> member_difference(const Type& host, const Type& device);
 

@@ -68,6 +68,8 @@ TEST_CASE("an integer is converted if its value fits and refused if not") {
     check_integers_into<long>("long");
     check_integers_into<unsigned long>("unsigned long");
 
+    check_says(packed(taking("signed char"), std::byte{200}), {"is 200", "does not fit"});
+    CHECK(packed(taking("unsigned char"), 'a') == "61");
     CHECK(packed(taking("bool"), 1L) == "01");
     check_says(packed(taking("bool"), 2), {"argument 1 (x) is 2", "reads a bool"});
     CHECK(packed(taking("int"), true) == "01000000");

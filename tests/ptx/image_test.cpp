@@ -1,5 +1,6 @@
 #include "tests/support/checks.hpp"
 #include "tests/support/files.hpp"
+#include "tests/support/packing.hpp"
 
 #include <gantry/compile.hpp>
 
@@ -21,7 +22,7 @@ Image sample() {
 }
 
 Image parse(std::string_view bytes) {
-    return Image::from_bytes(std::as_bytes(std::span{bytes}), "given.cubin");
+    return image_from(bytes, "given.cubin");
 }
 
 void check_unreadable(std::string_view bytes, Phrases phrases) {
