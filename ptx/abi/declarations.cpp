@@ -110,8 +110,12 @@ Account with_debug_info(const Account& known, std::span<const Param> params,
     return full;
 }
 
+bool same_param_sizes(const KernelRecord& a, const KernelRecord& b) {
+    return std::ranges::equal(a.params, b.params, {}, &ParamRecord::size, &ParamRecord::size);
+}
+
 void add_ptx_kinds(KernelRecord& cubin, const KernelRecord& ptx) {
-    if (!std::ranges::equal(cubin.params, ptx.params, {}, &ParamRecord::size, &ParamRecord::size)) {
+    if (!same_param_sizes(cubin, ptx)) {
         return;
     }
     for (std::size_t i = 0; i < cubin.params.size(); ++i) {

@@ -23,6 +23,8 @@ Account account_of(const KernelRecord& kernel);
 Account with_debug_info(const Account& known, std::span<const Param> params,
                         const Declarations& debug);
 
+bool same_param_sizes(const KernelRecord& a, const KernelRecord& b);
+
 /// Gives a cubin's record the kinds and names that the PTX of the same kernel has.
 void add_ptx_kinds(KernelRecord& cubin, const KernelRecord& ptx);
 

@@ -1,5 +1,6 @@
 #include "ptx/image/host_binary.hpp"
 
+#include "ptx/host/digit.hpp"
 #include "ptx/host/wording.hpp"
 #include "ptx/image/elf.hpp"
 
@@ -38,7 +39,7 @@ ArchiveMember named_member(const ByteRange& header, const ByteRange& data,
         return {own.view().substr(0, std::min(own.view().find('\0'), longest_member_name)),
                 data.part(own.size(), data.size() - own.size(), "a member")};
     }
-    if (name[0] == '/' && name[1] >= '0' && name[1] <= '9') {
+    if (name[0] == '/' && is_decimal_digit(name[1])) {
         name = long_names.substr(std::min(decimal_field(header, 1, 15), long_names.size()),
                                  longest_member_name);
         name = name.substr(0, name.find('\n'));

@@ -1,5 +1,6 @@
 #include "ptx/image/lookup.hpp"
 
+#include "ptx/abi/declarations.hpp"
 #include "ptx/abi/kernel_name.hpp"
 #include "ptx/abi/param_offsets.hpp"
 #include "ptx/abi/signature.hpp"
@@ -31,7 +32,7 @@ std::optional<std::vector<std::size_t>> offsets_of(const LocatedKernel& kernel,
 
 bool same_layout(const LocatedKernel& a, const LocatedKernel& b, const ImageState& image) {
     const std::vector<ParamRecord>& params = a.record->params;
-    if (!std::ranges::equal(params, b.record->params, {}, &ParamRecord::size, &ParamRecord::size)) {
+    if (!same_param_sizes(*a.record, *b.record)) {
         return false;
     }
     const auto first = offsets_of(a, image);

@@ -1,5 +1,6 @@
 #include "ptx/image/ptx_tokens.hpp"
 
+#include "ptx/host/digit.hpp"
 #include "ptx/host/fail.hpp"
 #include "ptx/host/wording.hpp"
 #include "ptx/types/spelling.hpp"
@@ -18,7 +19,7 @@ bool is_ptx_word_char(char c) noexcept {
 }
 
 bool starts_with_digit(std::string_view text) noexcept {
-    return !text.empty() && text.front() >= '0' && text.front() <= '9';
+    return !text.empty() && is_decimal_digit(text.front());
 }
 
 }  // namespace

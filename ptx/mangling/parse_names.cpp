@@ -175,7 +175,7 @@ const Node* Parser::local_name(std::string* qualifiers) {
     if (take("__")) {
         number();
         expect("_");
-    } else if (peek() == '_' && peek(1) >= '0' && peek(1) <= '9') {
+    } else if (peek() == '_' && is_decimal_digit(peek(1))) {
         rest_.remove_prefix(2);
     }
     return join(Form::local, {function, entity});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ptx/host/digit.hpp"
 #include "ptx/mangling/tree.hpp"
 
 #include <initializer_list>
@@ -29,7 +30,7 @@ private:
     [[nodiscard]] char peek(std::size_t ahead = 0) const noexcept {
         return ahead < rest_.size() ? rest_[ahead] : '\0';
     }
-    [[nodiscard]] bool at_digit() const noexcept { return peek() >= '0' && peek() <= '9'; }
+    [[nodiscard]] bool at_digit() const noexcept { return is_decimal_digit(peek()); }
     bool take(std::string_view prefix) noexcept;
     void expect(std::string_view prefix);
     std::size_t number();

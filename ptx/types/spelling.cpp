@@ -1,14 +1,12 @@
 #include "ptx/types/spelling.hpp"
 
+#include "ptx/host/digit.hpp"
+
 #include <algorithm>
 #include <vector>
 
 namespace gantry::detail {
 namespace {
-
-bool is_decimal_digit(char c) noexcept {
-    return c >= '0' && c <= '9';
-}
 
 std::string without_all(std::string_view text, std::string_view unwanted,
                         std::string_view instead = {}) {
