@@ -4,6 +4,7 @@ target_sources(gantry PRIVATE
     device_info.cpp
     driver.cpp
     event.cpp
+    jit_target.cpp
     kernel.cpp
     kernels/bundled.cpp
     kernels/hasher.cpp
@@ -16,5 +17,6 @@ target_sources(gantry PRIVATE
     module.cpp
     pointer_check.cpp
     stream.cpp
+    watched_module.cpp
 )
 gantry_embed_text(gantry kernels/hasher.cu kernels/reduction.cu kernels/vadd.cu)

@@ -1,6 +1,7 @@
 #include <gantry/device.hpp>
 
 #include "launcher/device_state.hpp"
+#include "launcher/jit_target.hpp"
 #include "launcher/module_state.hpp"
 #include "ptx/host/access.hpp"
 #include "ptx/host/fail.hpp"
@@ -63,15 +64,19 @@ std::string Device::arch() const {
     return to_string(state_->context->device().arch);
 }
 
+std::string Device::compile_arch() const {
+    return arch_to_compile(state_->context->device());
+}
+
 Module Device::load(const Image& image) const {
     return detail::load_module(state_->context, image);
 }
 
 Module Device::load(const Source& source, CompileOptions options) const {
     if (options.arch.empty()) {
-        options.arch = arch();
+        options.arch = arch_to_compile(state_->context->device(), options.use_cache);
     }
-    return load(compile(source, options));
+    return load_compiled(state_->context, compile(source, options));
 }
 
 Stream Device::default_stream() const noexcept {

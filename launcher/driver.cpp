@@ -35,12 +35,12 @@ EntryPoints::EntryPoints() : library_{driver_search()} {
         fail(ErrorCode::library_missing, "cuDriverGetVersion in {} failed with error {}",
              file().string(), static_cast<int>(result));
     }
-    version_ = fmt::format("{}.{}", version / 1000, version % 1000 / 10);
+    version_ = {version / 1000, version % 1000 / 10};
     if (version < api_version) {
         fail(ErrorCode::library_missing,
              "the NVIDIA driver at {} is for CUDA {}, and Gantry needs 12.4; install driver 550 or "
              "later",
-             file().string(), version_);
+             file().string(), to_string(version_));
     }
 }
 

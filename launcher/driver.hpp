@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ptx/host/cuda_version.hpp"
 #include "ptx/host/shared_library.hpp"
 
 #include <cuda.h>
@@ -23,14 +24,14 @@ public:
 
     [[nodiscard]] const std::filesystem::path& file() const noexcept { return library_.path(); }
 
-    /// "13.0": the newest CUDA that the driver runs.
-    [[nodiscard]] const std::string& version() const noexcept { return version_; }
+    /// The newest CUDA that the driver runs.
+    [[nodiscard]] CudaVersion version() const noexcept { return version_; }
 
     [[nodiscard]] void* address_of(const char* name) const;
 
 private:
     SharedLibrary library_;
-    std::string version_;
+    CudaVersion version_;
 };
 
 template <class Function>

@@ -18,12 +18,6 @@ namespace gantry {
 namespace detail {
 namespace {
 
-Image code_for(const Image& image, const DeviceInfo& device) {
-    // Code for this very chip is the best that there is.
-    return narrowed(image, {device.arch.number, "a"},
-                    fmt::format("{}; compile it for {}", label_of(device), to_string(device.arch)));
-}
-
 CUmodule load_code(const std::string& code, const std::string& name) {
     std::string log(std::size_t{1} << 14U, '\0');
     std::array options{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
@@ -82,6 +76,12 @@ void check_no_variable_is_used(const Image& image, std::string_view instance) {
 }
 
 }  // namespace
+
+Image code_for(const Image& image, const DeviceInfo& device) {
+    // Code for this very chip is the best that there is.
+    return narrowed(image, {device.arch.number, "a"},
+                    fmt::format("{}; compile it for {}", label_of(device), to_string(device.arch)));
+}
 
 ModuleState::ModuleState(std::shared_ptr<const Context> context, const Image& source)
     : context_{std::move(context)}, image_{code_for(source, context_->device())} {

@@ -10,20 +10,59 @@ target_sources(gantry PRIVATE
     abi/param_packer.cpp
     abi/refusal.cpp
     abi/signature.cpp
+    abi/signature_change.cpp
     abi/value.cpp
+    compile/cache/cache.cpp
+    compile/cache/entry.cpp
+    compile/cache/file_lock.cpp
+    compile/cache/folder.cpp
+    compile/cache/memory.cpp
+    compile/cache/settings.cpp
+    compile/cache/sweep.cpp
     compile/compile.cpp
+    compile/device_target.cpp
     compile/flags.cpp
+    compile/headers/built_in.cpp
+    compile/headers/dependency.cpp
+    compile/headers/header_files.cpp
+    compile/headers/nvrtc_files.cpp
+    compile/headers/standard_headers.cpp
+    compile/host_code/complaints.cpp
+    compile/host_code/cpp_tokens.cpp
+    compile/host_code/file_editor.cpp
+    compile/host_code/host_code.cpp
+    compile/host_code/outline.cpp
+    compile/host_code/triage.cpp
+    compile/job.cpp
+    compile/link/link.cpp
+    compile/link/link_input.cpp
+    compile/link/link_job.cpp
+    compile/link/nvjitlink.cpp
     compile/nvrtc.cpp
+    compile/precompiled.cpp
     compile/probes.cpp
+    compile/product.cpp
+    compile/run_job.cpp
     compile/source.cpp
     compile/source_origin.cpp
     compile/toolkit.cpp
+    compile/watched_source.cpp
+    compile/workers/channel.cpp
+    compile/workers/compile_pool.cpp
+    compile/workers/worker.cpp
+    compile/workers/worker_process.cpp
+    host/descriptor.cpp
+    host/digest.cpp
     host/file.cpp
     host/file_bytes.cpp
+    host/file_stamp.cpp
+    host/imports.cpp
+    host/library_file.cpp
     host/log.cpp
     host/near_names.cpp
     host/shared_library.cpp
     host/text_encoding.cpp
+    host/wire.cpp
     host/wording.cpp
     image/arch.cpp
     image/byte_range.cpp
@@ -64,3 +103,15 @@ foreach(name IN ITEMS lz4 zstd)
     target_include_directories(gantry SYSTEM PRIVATE "${GANTRY_${name}_INCLUDE_DIR}")
     target_link_libraries(gantry PRIVATE "${GANTRY_${name}_LIBRARY}")
 endforeach()
+
+# For the cache's keys.
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+target_link_libraries(gantry PRIVATE OpenSSL::Crypto)
+
+gantry_embed_text(gantry compile/headers/standard_headers.txt)
+
+add_executable(gantry-worker compile/workers/worker_main.cpp)
+gantry_internal(gantry-worker)
+target_link_libraries(gantry-worker PRIVATE gantry Threads::Threads)
+target_compile_definitions(gantry PRIVATE
+    GANTRY_VERSION="${PROJECT_VERSION}" GANTRY_BUILT_WORKER="$<TARGET_FILE:gantry-worker>")

@@ -6,8 +6,11 @@ include("${doctest_DIR}/doctest.cmake")
 set(toolkit "${GANTRY_CUDA_INCLUDE_DIR}/..")
 find_program(GANTRY_CUOBJDUMP cuobjdump HINTS "${toolkit}/bin")
 find_library(GANTRY_CURAND curand HINTS "${toolkit}" PATH_SUFFIXES lib64 lib)
+find_library(GANTRY_NVJITLINK nvJitLink HINTS "${toolkit}" PATH_SUFFIXES lib64 lib)
+find_program(GANTRY_MPIRUN mpirun)
 find_path(GANTRY_BOOST boost/preprocessor.hpp)
-foreach(found IN ITEMS GANTRY_BOOST GANTRY_CUOBJDUMP GANTRY_CURAND GANTRY_NVCC)
+foreach(found IN ITEMS GANTRY_BOOST GANTRY_CUOBJDUMP GANTRY_CURAND GANTRY_MPIRUN GANTRY_NVCC
+        GANTRY_NVJITLINK)
     if(NOT ${found})
         message(STATUS "Some tests are left out: ${found} was not found")
     endif()
@@ -20,13 +23,15 @@ add_library(test-support OBJECT
     support/checks.cpp
     support/files.cpp
     support/gpu.cpp
+    support/jit.cpp
     support/layouts.cpp
+    support/log.cpp
     support/main.cpp
     support/process.cpp
     support/random_kernels.cpp
     support/toolkit.cpp)
 gantry_internal(test-support)
-target_link_libraries(test-support PUBLIC gantry doctest::doctest Threads::Threads)
+target_link_libraries(test-support PUBLIC gantry doctest::doctest spdlog::spdlog Threads::Threads)
 target_compile_definitions(test-support PUBLIC
     DOCTEST_CONFIG_SUPER_FAST_ASSERTS
     GANTRY_CLI="$<TARGET_FILE:gantry-cli>"
@@ -34,7 +39,9 @@ target_compile_definitions(test-support PUBLIC
     GANTRY_CUOBJDUMP="${GANTRY_CUOBJDUMP}"
     GANTRY_CURAND="${GANTRY_CURAND}"
     GANTRY_EXAMPLE="$<TARGET_FILE:example-vadd>"
+    GANTRY_MPIRUN="${GANTRY_MPIRUN}"
     GANTRY_NVCC="${GANTRY_NVCC}"
+    GANTRY_NVJITLINK="${GANTRY_NVJITLINK}"
     GANTRY_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
     RECORDING_DRIVER="$<TARGET_FILE:recording-driver>")
 
@@ -65,10 +72,24 @@ gantry_test_program(ptx-tests
     ptx/ptx_reader_test.cpp
     ptx/source_test.cpp
     ptx/type_match_test.cpp)
-target_link_libraries(ptx-tests PRIVATE spdlog::spdlog)
 doctest_discover_tests(ptx-tests TEST_PREFIX "ptx/" ADD_LABELS 0 PROPERTIES LABELS ptx)
 
-gantry_test_program(tools-tests tools/cli_test.cpp tools/inspect_test.cpp tools/pack_test.cpp)
+gantry_test_program(jit-tests
+    ptx/jit/cache_test.cpp
+    ptx/jit/headers_test.cpp
+    ptx/jit/host_code_test.cpp
+    ptx/jit/link_test.cpp
+    ptx/jit/pool_test.cpp
+    ptx/jit/precompiled_test.cpp
+    ptx/jit/standard_headers_test.cpp)
+doctest_discover_tests(jit-tests TEST_PREFIX "jit/" ADD_LABELS 0 PROPERTIES LABELS jit)
+
+gantry_test_program(tools-tests
+    tools/cli_test.cpp
+    tools/compile_command_test.cpp
+    tools/inspect_test.cpp
+    tools/pack_test.cpp
+    tools/shared_cache_test.cpp)
 target_link_libraries(tools-tests PRIVATE nlohmann_json::nlohmann_json)
 doctest_discover_tests(tools-tests TEST_PREFIX "tools/" ADD_LABELS 0 PROPERTIES LABELS tools)
 
@@ -79,7 +100,8 @@ gantry_test_program(recorded-tests
     launcher/recorded/launch_test.cpp
     launcher/recorded/memory_test.cpp
     launcher/recorded/module_test.cpp
-    launcher/recorded/shape_test.cpp)
+    launcher/recorded/shape_test.cpp
+    launcher/recorded/watch_test.cpp)
 gantry_test_program(allocation-tests launcher/recorded/allocation_test.cpp)
 foreach(program IN ITEMS recorded-tests allocation-tests)
     target_link_libraries(${program} PRIVATE recording-driver)
@@ -99,6 +121,7 @@ endif()
 gantry_test_program(gpu-tests
     launcher/gpu/argument_test.cpp
     launcher/gpu/hasher_test.cpp
+    launcher/gpu/jit_test.cpp
     launcher/gpu/launch_test.cpp
     launcher/gpu/loading_test.cpp
     launcher/gpu/reduction_test.cpp

@@ -9,6 +9,8 @@ target_link_libraries(gantry-tool-parts PUBLIC gantry CLI11::CLI11 nlohmann_json
 add_executable(gantry-cli
     cli/arguments.cpp
     cli/byte_map.cpp
+    cli/cache.cpp
+    cli/compile.cpp
     cli/demo.cpp
     cli/doctor.cpp
     cli/input.cpp
@@ -21,6 +23,7 @@ gantry_internal(gantry-cli)
 set_target_properties(gantry-cli PROPERTIES OUTPUT_NAME gantry)
 target_compile_definitions(gantry-cli PRIVATE GANTRY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gantry-cli PRIVATE gantry-tool-parts)
+add_dependencies(gantry-cli gantry-worker)
 
 add_executable(example-vadd examples/vadd.cpp)
 gantry_build_options(example-vadd)

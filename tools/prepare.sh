@@ -14,8 +14,10 @@ is_installed() {
         libfmt-dev) header=fmt/core.h ;;
         liblz4-dev) header=lz4.h ;;
         libspdlog-dev) header=spdlog/spdlog.h ;;
+        libssl-dev) header=openssl/sha.h ;;
         libzstd-dev) header=zstd.h ;;
         nlohmann-json3-dev) header=nlohmann/json.hpp ;;
+        openmpi-bin) command -v mpirun >/dev/null; return ;;
         *) command -v "$1" >/dev/null; return ;;
     esac
     local prefixes prefix
@@ -50,8 +52,8 @@ install_missing() {
 # configure PRESET FOLDER. CMake says how to get the CUDA toolkit if there is none.
 configure() {
     local generator=()
-    install_missing g++ cmake ninja-build \
-        doctest-dev libcli11-dev libfmt-dev liblz4-dev libspdlog-dev libzstd-dev nlohmann-json3-dev
+    install_missing g++ cmake ninja-build doctest-dev libcli11-dev libfmt-dev liblz4-dev \
+        libspdlog-dev libssl-dev libzstd-dev nlohmann-json3-dev
     if [[ ! -f "$2/CMakeCache.txt" ]] && command -v ninja >/dev/null; then
         generator=(-G Ninja)
     fi

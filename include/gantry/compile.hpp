@@ -3,8 +3,12 @@
 #include <gantry/image.hpp>
 #include <gantry/source.hpp>
 
+#include <chrono>
 #include <filesystem>
+#include <functional>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace gantry {
@@ -14,6 +18,15 @@ struct Define {
     std::string name{};
     std::string value{"1"};
 };
+
+/// A header in memory, for `#include "name"` and `#include <name>`. The name may have folders.
+struct Header {
+    std::string name{};
+    std::string code{};
+};
+
+/// Gives the code of the header with this name, or nothing.
+using IncludeCallback = std::function<std::optional<std::string>(std::string_view name)>;
 
 /// Set these by name, as in `{.arch = "sm_90"}`: later releases add fields at the end.
 struct CompileOptions {
@@ -33,9 +46,21 @@ struct CompileOptions {
 
     /// Kernel templates to instantiate: `{"geometry::scale<float>"}`.
     std::vector<std::string> instantiate{};
+
+    /// Found before any file beside the source or in `include_dirs`.
+    std::vector<Header> headers{};
+
+    /// Asked for headers that are nowhere else, on a cache hit too. It must not compile.
+    IncludeCallback include_callback{};
+
+    /// Zero means none.
+    std::chrono::milliseconds time_limit{0};
+
+    bool use_cache{true};
 };
 
-/// Compiles with NVRTC. Needs no GPU or driver.
+/// Compiles with NVRTC, unless the cache has the result. Host code is left out. Needs no GPU or
+/// driver.
 [[nodiscard]] Image compile(const Source& source, const CompileOptions& options = {});
 
 }  // namespace gantry

@@ -34,6 +34,10 @@ public:
     /// `sm_90`, say.
     [[nodiscard]] std::string arch() const;
 
+    /// What `load` compiles a source for: `arch()`, or if NVRTC is too old to know this GPU, PTX
+    /// such as `compute_90` for the driver to compile.
+    [[nodiscard]] std::string compile_arch() const;
+
     /// Loads the image's best cubin for this device, or failing that its best PTX.
     [[nodiscard]] Module load(const Image& image) const;
 

@@ -9,7 +9,7 @@ namespace gantry {
 enum class ErrorCode {
     bad_input = 1,          ///< a file or text that is missing, damaged or of another kind
     bad_request = 2,        ///< an option, size or range that cannot be honoured
-    compile_failed = 3,     ///< the message holds the compiler's log
+    compile_failed = 3,     ///< the message holds the compiler's or the linker's log
     not_found = 4,          ///< no kernel, or more than one, has that name
     arguments_refused = 5,  ///< the arguments do not fit the kernel's parameters
     bad_launch = 6,         ///< a grid, block or shared memory size past a limit
@@ -17,6 +17,7 @@ enum class ErrorCode {
     library_missing = 8,    ///< the driver or NVRTC is absent or too old
     no_device = 9,          ///< the driver is there, the GPU is not
     driver_failed = 10,     ///< any other failed driver call
+    timed_out = 11,         ///< a compile ran past its time limit
 };
 
 /// Every failure in Gantry. The message says what was wrong and, where it can, what to do.

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <gantry/buffer.hpp>
+#include <gantry/cache.hpp>
 #include <gantry/compile.hpp>
+#include <gantry/compile_pool.hpp>
 #include <gantry/device.hpp>
 #include <gantry/device_span.hpp>
 #include <gantry/dim3.hpp>
@@ -13,6 +15,7 @@
 #include <gantry/kernel.hpp>
 #include <gantry/kernels.hpp>
 #include <gantry/launch_config.hpp>
+#include <gantry/link.hpp>
 #include <gantry/module.hpp>
 #include <gantry/param_packer.hpp>
 #include <gantry/signature.hpp>
@@ -21,3 +24,4 @@
 #include <gantry/unchecked.hpp>
 #include <gantry/value.hpp>
 #include <gantry/variable.hpp>
+#include <gantry/watched_module.hpp>

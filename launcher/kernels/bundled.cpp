@@ -1,7 +1,7 @@
 #include "launcher/kernels/bundled.hpp"
 
 #include "launcher/device_state.hpp"
-#include "launcher/module_state.hpp"
+#include "launcher/jit_target.hpp"
 #include "ptx/host/access.hpp"
 
 #include <gantry/compile.hpp>
@@ -36,8 +36,8 @@ const Kernel& bundled_kernel(const Stream& stream, const BundledFile& file, std:
     }
     if (!device.bundled_modules.contains(file.name)) {
         const Image image =
-            compile(source_of(file), {.arch = to_string(device.context->device().arch)});
-        device.bundled_modules.emplace(file.name, load_module(device.context, image));
+            compile(source_of(file), {.arch = arch_to_compile(device.context->device())});
+        device.bundled_modules.emplace(file.name, load_compiled(device.context, image));
     }
     const Kernel kernel = device.bundled_modules.at(file.name).kernel(name);
     return device.bundled_kernels.emplace(name, kernel).first->second;

@@ -1,95 +1,111 @@
-#include <gantry/compile.hpp>
+#include "ptx/compile/compile.hpp"
 
+#include "ptx/compile/cache/cache.hpp"
 #include "ptx/compile/flags.hpp"
-#include "ptx/compile/nvrtc.hpp"
-#include "ptx/compile/probes.hpp"
+#include "ptx/compile/run_job.hpp"
 #include "ptx/compile/source_origin.hpp"
+#include "ptx/compile/workers/worker.hpp"
 #include "ptx/host/fail.hpp"
 #include "ptx/host/log.hpp"
 #include "ptx/host/wording.hpp"
 #include "ptx/image/cubin.hpp"
 #include "ptx/image/image.hpp"
 
-#include <algorithm>
 #include <chrono>
 
 namespace gantry {
 namespace detail {
 namespace {
 
-/// If the compiler has anything to say about the probes, the source is compiled without them.
-NvrtcOutput run_with_probes(const Source& source, const NvrtcSettings& settings,
-                            const std::vector<std::string>& kernels) {
-    const auto blames_probes = [](std::string_view log) {
-        return log.find(probe_mark) != std::string_view::npos;
-    };
-    if (!kernels.empty()) {
-        NvrtcSettings probing = settings;
-        std::ranges::transform(kernels, std::back_inserter(probing.names), probe_expression);
-        try {
-            NvrtcOutput output =
-                run_nvrtc(source.code() + probe_declarations(kernels), source.name(), probing);
-            if (!blames_probes(output.log)) {
-                return output;
-            }
-        } catch (const Error& error) {
-            if (!blames_probes(error.what())) {
-                throw;
-            }
+using Answers = std::map<std::string, std::optional<std::string>, std::less<>>;
+
+/// The host's callback is asked once for each name, and not after `compile` has returned: what it
+/// refers to may be gone by the time that the image is asked for more.
+IncludeCallback remembering(const std::shared_ptr<Answers>& answers, IncludeCallback ask) {
+    return [answers, ask = std::move(ask)](std::string_view name) -> std::optional<std::string> {
+        if (const auto known = answers->find(name); known != answers->end()) {
+            return known->second;
         }
-    }
-    return run_nvrtc(source.code(), source.name(), settings);
+        return ask ? answers->emplace(name, ask(name)).first->second : std::nullopt;
+    };
 }
 
-/// The lowered names are those of the instances, and then of the probes if they were used.
-std::shared_ptr<const Origin> make_origin(const Source& source, const CompileOptions& options,
-                                          const std::vector<std::string>& kernels,
-                                          const std::vector<std::string>& lowered) {
-    const std::size_t count = options.instantiate.size();
-    NameMap instances;
-    NameMap probes;
-    for (std::size_t i = 0; i < lowered.size(); ++i) {
-        (i < count ? instances[options.instantiate[i]] : probes[kernels[i - count]]) = lowered[i];
+Product compile_now(const Job& job, Worker* worker) {
+    const auto start = std::chrono::steady_clock::now();
+    std::optional<Worker> own;
+    if (worker == nullptr && job.time_limit.count() != 0) {
+        worker = &own.emplace();
     }
-    return std::make_shared<const SourceOrigin>(source, options, std::move(probes),
-                                                std::move(instances));
+    Product product = worker == nullptr ? run_job(job) : worker->compile(job);
+    const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - start;
+    if (!product.failure) {
+        log_debug("compiled {} in {:.0f} ms for {}: {}", job.name, took.count(), job.arch,
+                  joined(job.flags, " "));
+    }
+    return product;
 }
 
 }  // namespace
+
+Compiled compile_job(Job job, Worker* worker) {
+    IncludeCallback& callback = job.surroundings.callback;
+    const auto answers = callback ? std::make_shared<Answers>() : nullptr;
+    if (answers) {
+        callback = remembering(answers, std::move(callback));
+    }
+    const auto make = [&] { return compile_now(job, worker); };
+    Product product;
+    if (job.use_cache) {
+        product = cached({key_of(job), job.name, &job.surroundings, deadline_after(job.time_limit)},
+                         make);
+    } else {
+        product = make();
+    }
+    if (answers) {
+        callback = remembering(answers, {});
+    }
+    return {std::move(job), std::move(product)};
+}
+
+void check_succeeded(const Product& product) {
+    if (product.failure) {
+        throw Error{*product.failure};
+    }
+}
+
+Image image_of(Compiled compiled, const Arch& arch) {
+    Product& product = compiled.product;
+    const std::string name = compiled.job.name;
+    check_succeeded(product);
+    if (!product.log.empty()) {
+        log_warning("{}", product.log);
+    }
+    if (product.cubin.empty()) {
+        fail(ErrorCode::bad_request,
+             "with the options '{}' NVRTC makes no cubin of {}, so its layouts are unknown{}",
+             joined(compiled.job.flags, " "), name,
+             product.lto_ir.empty() ? "" : "; LTO-IR comes from compile_lto_ir, or --emit ltoir");
+    }
+
+    const auto origin =
+        std::make_shared<const SourceOrigin>(std::move(compiled.job), product, arch);
+    Builds builds{std::make_shared<const Code>(name, Arch{arch.number, arch.suffix, true},
+                                               std::move(product.ptx), std::nullopt,
+                                               Code::Relatives{.origin = origin})};
+    if (!arch.is_virtual) {
+        Contents contents = read_cubin(product.cubin, name);
+        builds.insert(builds.begin(), std::make_shared<const Code>(
+                                          name, arch, std::move(product.cubin), std::move(contents),
+                                          Code::Relatives{{builds[0]}, origin}));
+    }
+    return make_image(name, {std::move(builds)}, std::move(product.log));
+}
+
 }  // namespace detail
 
 Image compile(const Source& source, const CompileOptions& options) {
-    using detail::Code;
-    const detail::Arch arch = detail::chosen_arch(options);
-    const auto settings = detail::nvrtc_settings(options, {arch.number, arch.suffix});
-    const std::vector<std::string> kernels = detail::likely_c_kernels(source.code());
-
-    const auto start = std::chrono::steady_clock::now();
-    detail::NvrtcOutput output = detail::run_with_probes(source, settings, kernels);
-    const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - start;
-    detail::log_debug("compiled {} in {:.0f} ms: {}", source.name(), took.count(),
-                      detail::joined(settings.flags, " "));
-    if (!output.log.empty()) {
-        detail::log_warning("{}", output.log);
-    }
-    // A virtual architecture is compiled as the real one too, which finds what ptxas would refuse.
-    if (output.cubin.empty()) {
-        detail::fail(ErrorCode::bad_request,
-                     "with the options '{}' NVRTC makes no cubin of {}, so its layouts are unknown",
-                     detail::joined(options.options, " "), source.name());
-    }
-
-    const auto origin = detail::make_origin(source, options, kernels, output.lowered_names);
-    detail::Builds builds{std::make_shared<const Code>(
-        source.name(), detail::Arch{arch.number, arch.suffix, true}, std::move(output.ptx),
-        std::nullopt, Code::Relatives{.origin = origin})};
-    if (!arch.is_virtual) {
-        detail::Contents contents = detail::read_cubin(output.cubin, source.name());
-        builds.insert(builds.begin(), std::make_shared<const Code>(
-                                          source.name(), arch, std::move(output.cubin),
-                                          std::move(contents), Code::Relatives{builds[0], origin}));
-    }
-    return detail::make_image(source.name(), {std::move(builds)}, std::move(output.log));
+    return image_of(compile_job(detail::make_job(source, options)),
+                    detail::chosen_arch(options.arch));
 }
 
 }  // namespace gantry

@@ -1,11 +1,15 @@
 #include "ptx/compile/flags.hpp"
 
+#include "ptx/compile/nvrtc.hpp"
+#include "ptx/compile/toolkit.hpp"
+#include "ptx/host/environment.hpp"
 #include "ptx/host/fail.hpp"
+#include "ptx/host/file.hpp"
+#include "ptx/host/text_encoding.hpp"
 #include "ptx/host/wording.hpp"
 #include "ptx/types/spelling.hpp"
 
 #include <algorithm>
-#include <array>
 
 namespace gantry::detail {
 namespace {
@@ -26,7 +30,7 @@ bool steers_builtin_header(std::string_view name) {
     return name == "NDEBUG" || name.starts_with('_') || name.starts_with("CUDA");
 }
 
-void add_define(NvrtcSettings& settings, const Define& define) {
+void add_define(Job& job, const Define& define) {
     if (!is_macro_name(define.name)) {
         fail(ErrorCode::bad_request, "'{}' is not a macro name", printable(define.name));
     }
@@ -36,14 +40,14 @@ void add_define(NvrtcSettings& settings, const Define& define) {
              define.name);
     }
     if (steers_builtin_header(define.name)) {
-        settings.flags.push_back(fmt::format("--define-macro={}={}", define.name, define.value));
+        job.flags.push_back(fmt::format("--define-macro={}={}", define.name, define.value));
         return;
     }
     // As a flag, a macro such as T would break that header. A pre-included file comes after it,
     // and a file for each macro keeps one value's open comment from swallowing the next.
-    std::string file = fmt::format("gantry-define-{}", settings.headers.size() + 1);
-    settings.flags.push_back("--pre-include=" + file);
-    settings.headers.push_back(
+    std::string file = fmt::format("gantry-define-{}", job.defines.size() + 1);
+    job.flags.push_back("--pre-include=" + file);
+    job.defines.push_back(
         {std::move(file), fmt::format("#define {} {}\n", define.name, define.value)});
 }
 
@@ -55,19 +59,76 @@ std::string include_flag(const std::filesystem::path& folder) {
     return "--include-path=" + folder.string();
 }
 
+std::vector<Header> checked_headers(const std::vector<Header>& given) {
+    std::vector<Header> headers;
+    for (const auto& [name, code] : given) {
+        const std::string normal = std::filesystem::path{name}.lexically_normal();
+        if (!is_one_line(name) || normal.empty() || normal.starts_with('/') ||
+            normal.starts_with("../") || normal.ends_with('/') || normal.ends_with('.')) {
+            fail(ErrorCode::bad_request,
+                 "'{}' cannot name a header in memory: give a relative name, such as lib/math.cuh",
+                 printable(name));
+        }
+        check_size_limit(name, code.size(), max_source_bytes);
+        std::string text = decode_text(code, name);
+        headers.push_back({normal, std::move(text)});
+    }
+    std::ranges::sort(headers, {}, &Header::name);
+    if (const auto twice = std::ranges::adjacent_find(headers, {}, &Header::name);
+        twice != headers.end()) {
+        fail(ErrorCode::bad_request, "two headers in memory are called '{}'",
+             printable(twice->name));
+    }
+    return headers;
+}
+
+[[noreturn]] void refuse_arch(std::string_view text) {
+    const NvrtcInfo& nvrtc = nvrtc_info();
+    std::vector<std::string> known;
+    known.reserve(nvrtc.architectures.size());
+    for (const unsigned number : nvrtc.architectures) {
+        known.push_back(to_string(Arch{number}));
+    }
+    fail(ErrorCode::bad_request, "unknown architecture '{}'; NVRTC {} has {}", printable(text),
+         to_string(nvrtc.version), joined(known, ", "));
+}
+
+}  // namespace
+
+Arch chosen_arch(std::string_view text) {
+    const auto arch = parse_arch(text.empty() ? default_arch : text);
+    if (!arch) {
+        refuse_arch(text);
+    }
+    return *arch;
+}
+
+void check_nvrtc_has(std::string_view arch) {
+    if (std::ranges::count(nvrtc_info().architectures, chosen_arch(arch).number) == 0) {
+        refuse_arch(arch);
+    }
+}
+
 std::string checked_option(const std::string& option) {
     if (!is_one_line(option)) {
         fail(ErrorCode::bad_request, "the option '{}' must be one line, with no NUL",
              printable(option));
     }
-    if (option.starts_with("-arch") || option.starts_with("--gpu-architecture")) {
+    if (is_option(option, {"arch", "gpu-architecture"})) {
         fail(ErrorCode::bad_request, "give the architecture as `arch`, not as the option '{}'",
              option);
     }
     return option;
 }
 
-/// NVRTC writes the name into a line of source, which it must not get out of.
+std::chrono::milliseconds checked_time_limit(std::chrono::milliseconds limit) {
+    if (limit.count() < 0) {
+        fail(ErrorCode::bad_request, "the time limit is {} ms, and cannot be negative",
+             limit.count());
+    }
+    return limit;
+}
+
 std::string checked_instance(const std::string& name) {
     const auto has = [&](std::string_view text) { return name.find(text) != std::string::npos; };
     if (name.empty() || !is_one_line(name) || name.find_first_of(";#\\\"") != std::string::npos ||
@@ -78,59 +139,57 @@ std::string checked_instance(const std::string& name) {
     return name;
 }
 
-/// Those that would keep debug information out of the PTX, or write a file a second time.
-bool hinders_debug_info(std::string_view option) {
-    constexpr std::array<std::string_view, 12> names{
-        "G",    "device-debug", "lineinfo",      "generate-line-info",
-        "dopt", "Ofc",          "Ofast-compile", "fdevice-time-trace",
-        "time", "pch",          "create-pch",    "use-pch"};
-    option.remove_prefix(std::min(option.find_first_not_of('-'), option.size()));
-    return std::ranges::count(names, option.substr(0, option.find_first_of("= "))) != 0;
-}
-
-}  // namespace
-
-Arch chosen_arch(const CompileOptions& options) {
-    const std::string_view text = options.arch.empty() ? default_arch : options.arch;
-    const auto arch = parse_arch(text);
-    const NvrtcInfo& nvrtc = nvrtc_info();
-    if (arch && std::ranges::count(nvrtc.architectures, arch->number) != 0) {
-        return *arch;
-    }
-    std::vector<std::string> known;
-    known.reserve(nvrtc.architectures.size());
-    for (const unsigned number : nvrtc.architectures) {
-        known.push_back(to_string(Arch{number}));
-    }
-    fail(ErrorCode::bad_request, "unknown architecture '{}'; NVRTC {} has {}", printable(text),
-         nvrtc.version, joined(known, ", "));
-}
-
-NvrtcSettings nvrtc_settings(const CompileOptions& options, const Arch& arch) {
-    NvrtcSettings settings;
-    std::vector<std::string>& flags = settings.flags;
-    flags = {"--gpu-architecture=" + to_string(arch), "--device-int128"};
+Job make_job(const Source& source, const CompileOptions& options) {
+    Job job;
+    job.name = source.name();
+    job.code = source.code();
+    // A virtual architecture is compiled as the real one too, which finds what ptxas would refuse.
+    const Arch arch = chosen_arch(options.arch);
+    job.arch = to_string(Arch{arch.number, arch.suffix});
+    job.flags = {"--device-int128"};
     if (options.fast_math) {
-        flags.emplace_back("--use_fast_math");
+        job.flags.emplace_back("--use_fast_math");
     }
     for (const Define& define : options.defines) {
-        add_define(settings, define);
+        add_define(job, define);
     }
-    const auto to_flags = std::back_inserter(flags);
-    std::ranges::transform(options.include_dirs, to_flags, include_flag);
-    std::ranges::transform(options.options, to_flags, checked_option);
-    std::ranges::transform(nvrtc_info().include_dirs, to_flags, include_flag);
-    std::ranges::transform(options.instantiate, std::back_inserter(settings.names),
+    std::ranges::transform(options.include_dirs, std::back_inserter(job.flags), include_flag);
+    std::ranges::transform(options.options, std::back_inserter(job.flags), checked_option);
+    std::ranges::transform(options.instantiate, std::back_inserter(job.instances),
                            checked_instance);
-    return settings;
+    job.headers = checked_headers(options.headers);
+    for (const char* variable : compiler_variables) {
+        job.environment.push_back(environment(variable).value_or(""));
+    }
+    job.time_limit = checked_time_limit(options.time_limit);
+    // A hit would not write the files that these ask for.
+    job.use_cache = options.use_cache &&
+                    !job.has_option({"no-cache", "time", "fdevice-time-trace"}) &&
+                    !has_own_precompiled_header(job);
+
+    job.compiler = nvrtc_library().build;
+    std::error_code no_working_folder;
+    job.surroundings.folder = std::filesystem::current_path(no_working_folder);
+    job.surroundings.toolkit = toolkit_include_dirs(nvrtc_library().file);
+    job.surroundings.callback = options.include_callback;
+    return job;
 }
 
-NvrtcSettings debug_settings(CompileOptions options) {
-    std::erase_if(options.options, hinders_debug_info);
-    options.options.emplace_back("--device-debug");
-    Arch arch = chosen_arch(options);
-    arch.is_virtual = true;
-    return nvrtc_settings(options, arch);
+bool has_own_precompiled_header(const Job& job) {
+    return job.has_option({"pch", "create-pch", "use-pch"});
+}
+
+Job debug_job(Job job) {
+    // These would keep debug information out of the PTX, or write a file a second time.
+    std::erase_if(job.flags, [](const std::string& flag) {
+        return is_option(flag, {"G", "device-debug", "lineinfo", "generate-line-info", "dopt",
+                                "Ofc", "Ofast-compile", "dlto", "dlink-time-opt", "gen-opt-lto",
+                                "fdevice-time-trace", "time", "pch", "create-pch", "use-pch"});
+    });
+    job.flags.emplace_back("--device-debug");
+    job.arch.replace(0, job.arch.find('_'), "compute");
+    job.wants_probes = false;
+    return job;
 }
 
 }  // namespace gantry::detail

@@ -1,24 +1,38 @@
 #pragma once
 
-#include "ptx/compile/nvrtc.hpp"
+#include "ptx/compile/job.hpp"
 #include "ptx/image/arch.hpp"
 
 #include <gantry/compile.hpp>
 
+#include <chrono>
+#include <string>
 #include <string_view>
 
-/// `CompileOptions`, checked and spelled as NVRTC's flags.
+/// `CompileOptions`, checked and spelled as NVRTC's flags. NVRTC is loaded only to word an error.
 namespace gantry::detail {
 
 /// The oldest architecture that every supported NVRTC has, so its PTX loads on the most GPUs.
 inline constexpr std::string_view default_arch = "sm_75";
 
-/// The architecture that the options ask for, if this NVRTC has it.
-Arch chosen_arch(const CompileOptions& options);
+/// For the `arch` of some options.
+Arch chosen_arch(std::string_view text);
 
-NvrtcSettings nvrtc_settings(const CompileOptions& options, const Arch& arch);
+/// This one always loads NVRTC.
+void check_nvrtc_has(std::string_view arch);
 
-/// For PTX with debug information, and nothing else.
-NvrtcSettings debug_settings(CompileOptions options);
+std::string checked_option(const std::string& option);
+
+std::chrono::milliseconds checked_time_limit(std::chrono::milliseconds limit);
+
+/// NVRTC writes the name into a line of source, which it must not get out of.
+std::string checked_instance(const std::string& name);
+
+Job make_job(const Source& source, const CompileOptions& options);
+
+bool has_own_precompiled_header(const Job& job);
+
+/// The same source, for PTX with debug information and nothing else.
+Job debug_job(Job job);
 
 }  // namespace gantry::detail

@@ -1,7 +1,9 @@
 #include "ptx/compile/nvrtc.hpp"
 
+#include "ptx/compile/headers/nvrtc_files.hpp"
 #include "ptx/compile/toolkit.hpp"
 #include "ptx/host/fail.hpp"
+#include "ptx/host/library_file.hpp"
 #include "ptx/host/shared_library.hpp"
 
 #include <nvrtc.h>
@@ -17,11 +19,7 @@ namespace {
 #define GANTRY_NVRTC_ENTRY(name) decltype(&::name) name = library.function<decltype(&::name)>(#name)
 
 struct Nvrtc {
-    SharedLibrary library{{.what = "NVRTC",
-                           .variable = "GANTRY_NVRTC",
-                           .candidates = nvrtc_candidates(),
-                           .remedy = "install the CUDA toolkit, 12.4 or later, and set CUDA_HOME "
-                                     "to its folder"}};
+    SharedLibrary library{load_nvrtc()};
     GANTRY_NVRTC_ENTRY(nvrtcVersion);
     GANTRY_NVRTC_ENTRY(nvrtcGetErrorString);
     GANTRY_NVRTC_ENTRY(nvrtcGetNumSupportedArchs);
@@ -37,6 +35,11 @@ struct Nvrtc {
     GANTRY_NVRTC_ENTRY(nvrtcGetPTX);
     GANTRY_NVRTC_ENTRY(nvrtcGetCUBINSize);
     GANTRY_NVRTC_ENTRY(nvrtcGetCUBIN);
+    GANTRY_NVRTC_ENTRY(nvrtcGetLTOIRSize);
+    GANTRY_NVRTC_ENTRY(nvrtcGetLTOIR);
+    using SetFlowCallback = nvrtcResult (*)(nvrtcProgram, int (*)(void*, void*), void*);
+    SetFlowCallback set_flow_callback{
+        library.optional_function<SetFlowCallback>("nvrtcSetFlowCallback")};
     NvrtcInfo info{};
 };
 
@@ -53,22 +56,23 @@ Nvrtc open_nvrtc() {
     int minor = 0;
     check(api, api.nvrtcVersion(&major, &minor), "give its version");
     api.info.file = api.library.path();
-    api.info.version = fmt::format("{}.{}", major, minor);
-    if (std::pair{major, minor} < std::pair{12, 4}) {
+    api.info.build = build_of(api.info.file);
+    api.info.version = {major, minor};
+    if (api.info.version < CudaVersion{12, 4}) {
         fail(ErrorCode::library_missing,
              "{} is NVRTC {}, and Gantry needs 12.4 or later; set CUDA_HOME to a newer toolkit, or "
              "GANTRY_NVRTC to its library",
-             api.info.file.string(), api.info.version);
+             api.info.file.string(), to_string(api.info.version));
     }
     // NVRTC opens this by its bare name, which fails when the toolkit is off the loader's path.
-    api.library.preload_neighbour("libnvrtc-builtins.so." + api.info.version);
+    api.library.preload_neighbour("libnvrtc-builtins.so." + to_string(api.info.version));
 
     int count = 0;
     check(api, api.nvrtcGetNumSupportedArchs(&count), "count its architectures");
     std::vector<int> numbers(static_cast<std::size_t>(count));
     check(api, api.nvrtcGetSupportedArchs(numbers.data()), "list its architectures");
     api.info.architectures.assign(numbers.begin(), numbers.end());
-    api.info.include_dirs = toolkit_include_dirs(api.info.file);
+    redirect_file_calls(api.library);
     return api;
 }
 
@@ -81,10 +85,10 @@ const Nvrtc& nvrtc() {
 class Program {
 public:
     Program(const std::string& code, const std::string& file_name,
-            std::span<const MemoryHeader> headers) {
+            std::span<const Header> headers) {
         std::vector<const char*> names;
         std::vector<const char*> codes;
-        for (const MemoryHeader& header : headers) {
+        for (const Header& header : headers) {
             names.push_back(header.name.c_str());
             codes.push_back(header.code.c_str());
         }
@@ -104,6 +108,16 @@ public:
         check(*api_, api_->nvrtcAddNameExpression(handle_, expression.c_str()), "take a name");
     }
 
+    /// It must outlive the compile.
+    void stop_at(Deadline& deadline) const {
+        if (deadline && api_->set_flow_callback != nullptr) {
+            const auto is_late = [](void* time, void* /*reserved*/) {
+                return static_cast<int>(has_passed(*static_cast<Deadline*>(time)));
+            };
+            check(*api_, api_->set_flow_callback(handle_, is_late, &deadline), "take a time limit");
+        }
+    }
+
     [[nodiscard]] std::string lowered_name(const std::string& expression) const {
         const char* name = nullptr;
         check(*api_, api_->nvrtcGetLoweredName(handle_, expression.c_str(), &name),
@@ -120,6 +134,10 @@ public:
 
     [[nodiscard]] std::string cubin() const {
         return fetch(api_->nvrtcGetCUBINSize, api_->nvrtcGetCUBIN, "give the cubin");
+    }
+
+    [[nodiscard]] std::string lto_ir() const {
+        return fetch(api_->nvrtcGetLTOIRSize, api_->nvrtcGetLTOIR, "give the LTO-IR");
     }
 
     [[nodiscard]] std::string ptx() const {
@@ -163,16 +181,30 @@ NvrtcOutput run_nvrtc(const std::string& code, const std::string& file_name,
     for (const std::string& name : settings.names) {
         program.add_name(name);
     }
-    const nvrtcResult result = program.compile(settings.flags);
-    if (result == NVRTC_ERROR_INVALID_OPTION) {
-        fail(ErrorCode::bad_request, "NVRTC {} refused an option for {}:\n{}", nvrtc_info().version,
-             file_name, program.log());
+    Deadline deadline = settings.deadline;
+    program.stop_at(deadline);
+    NvrtcFiles none;
+    NvrtcFiles& files = settings.files == nullptr ? none : *settings.files;
+    const nvrtcResult result = [&] {
+        const ServingFiles serving{files};
+        return program.compile(settings.flags);
+    }();
+    if (files.exception) {
+        std::rethrow_exception(files.exception);
     }
+
+    NvrtcOutput output;
+    output.status = nvrtc().nvrtcGetErrorString(result);
+    output.log = program.log();
     if (result != NVRTC_SUCCESS) {
-        fail(ErrorCode::compile_failed, "{} does not compile ({}):\n{}", file_name,
-             nvrtc().nvrtcGetErrorString(result), program.log());
+        output.failure = result == NVRTC_ERROR_INVALID_OPTION ? ErrorCode::bad_request
+                                                              : ErrorCode::compile_failed;
+        output.failure = has_passed(deadline) ? ErrorCode::timed_out : output.failure;
+        return output;
     }
-    NvrtcOutput output{program.ptx(), program.cubin(), program.log(), {}};
+    output.ptx = program.ptx();
+    output.cubin = program.cubin();
+    output.lto_ir = program.lto_ir();
     for (const std::string& name : settings.names) {
         output.lowered_names.push_back(program.lowered_name(name));
     }

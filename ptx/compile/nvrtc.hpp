@@ -1,6 +1,14 @@
 #pragma once
 
+#include "ptx/host/cuda_version.hpp"
+#include "ptx/host/deadline.hpp"
+#include "ptx/host/digest.hpp"
+
+#include <gantry/compile.hpp>
+#include <gantry/error.hpp>
+
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,29 +17,31 @@ namespace gantry::detail {
 
 struct NvrtcInfo {
     std::filesystem::path file;
-    std::string version;  ///< "13.0"
+    Digest build;
+    CudaVersion version;
     std::vector<unsigned> architectures;
-    std::vector<std::filesystem::path> include_dirs;
 };
 
 const NvrtcInfo& nvrtc_info();
 
-struct MemoryHeader {
-    std::string name;
-    std::string code;
-};
+struct NvrtcFiles;
 
 struct NvrtcSettings {
-    std::vector<std::string> flags;
-    std::vector<MemoryHeader> headers;
-    std::vector<std::string> names;  ///< expressions, which are instantiated and mangled
+    std::vector<std::string> flags{};
+    std::vector<Header> headers{};
+    std::vector<std::string> names{};  ///< expressions, which are instantiated and mangled
+    NvrtcFiles* files{nullptr};        ///< without them, NVRTC reads the disk itself
+    Deadline deadline{};               ///< heeded between NVRTC's phases, from 12.8 on
 };
 
 struct NvrtcOutput {
-    std::string ptx;
-    std::string cubin;
-    std::string log;
-    std::vector<std::string> lowered_names;
+    std::optional<ErrorCode> failure{};
+    std::string status{};  ///< "NVRTC_SUCCESS"
+    std::string log{};
+    std::string ptx{};
+    std::string cubin{};
+    std::string lto_ir{};
+    std::vector<std::string> lowered_names{};
 };
 
 NvrtcOutput run_nvrtc(const std::string& code, const std::string& file_name,

@@ -1,5 +1,6 @@
 #include "ptx/compile/probes.hpp"
 
+#include "ptx/compile/host_code/cpp_tokens.hpp"
 #include "ptx/host/wording.hpp"
 #include "ptx/types/spelling.hpp"
 
@@ -10,43 +11,6 @@
 
 namespace gantry::detail {
 namespace {
-
-/// Up to the first `end` that no backslash escapes. A line end stops a quote too.
-std::size_t escaped_length(std::string_view text, char end) {
-    std::size_t at = 1;
-    while (at < text.size() && text[at] != end && text[at] != '\n') {
-        at += text[at] == '\\' ? 2U : 1U;
-    }
-    return at + 1;
-}
-
-std::size_t cpp_token_length(std::string_view code) {
-    if (code.starts_with("/*")) {
-        return std::min(code.find("*/", 2), code.size()) + 2;
-    }
-    if (code.starts_with("//") || code.starts_with('#')) {
-        return escaped_length(code, '\n');
-    }
-    if (code.starts_with('"') || code.starts_with('\'')) {
-        return escaped_length(code, code.front());
-    }
-    const auto* end = std::ranges::find_if_not(code, is_identifier_char);
-    return std::max<std::size_t>(static_cast<std::size_t>(end - code.begin()), 1);
-}
-
-/// Takes the next token from the front of `code`, past comments and directives.
-std::string_view take_cpp_token(std::string_view& code) {
-    while (!code.empty()) {
-        const std::string_view token = code.substr(0, cpp_token_length(code));
-        code.remove_prefix(token.size());
-        const bool is_comment = token.size() > 1 && token.front() == '/';
-        if (static_cast<unsigned char>(token.front()) > ' ' && token.front() != '#' &&
-            !is_comment) {
-            return token;
-        }
-    }
-    return {};
-}
 
 /// Where the scan is in one declaration.
 struct DeclarationScan {
@@ -98,7 +62,7 @@ std::string probe_declarations(const std::vector<std::string>& kernels) {
     // `::name` finds what a using-directive brings in only if the source has no such name, so a
     // kernel that the preprocessor left out is no error.
     return fmt::format(
-        "\n\n#line 1 \"__gantry_probes\"\n"
+
         "namespace __gantry_absent {{ enum __gantry_names {{ {} }}; }}\n"
         "using namespace __gantry_absent;\n"
         "template <class> __global__ void __gantry_probe();\n",

@@ -16,7 +16,10 @@ inline constexpr std::string_view probe_mark = "__gantry_";
 /// preprocess: a name that is wrong does no harm, and one that is missed costs a second compile.
 std::vector<std::string> likely_c_kernels(std::string_view code);
 
-/// To go after the source.
+/// The header in memory that is included after the source. Its messages need a file name of their
+/// own, and a `#line` would keep NVRTC from precompiling.
+inline constexpr std::string_view probe_header = "__gantry_probes";
+
 std::string probe_declarations(const std::vector<std::string>& kernels);
 
 std::string probe_expression(std::string_view kernel);

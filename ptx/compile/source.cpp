@@ -1,16 +1,14 @@
 #include <gantry/source.hpp>
 
+#include "ptx/compile/headers/dependency.hpp"
 #include "ptx/host/fail.hpp"
 #include "ptx/host/file.hpp"
 #include "ptx/host/text_encoding.hpp"
 #include "ptx/image/read.hpp"
 
 namespace gantry {
-namespace {
 
-constexpr std::size_t max_source_bytes = std::size_t{64} << 20U;
-
-}  // namespace
+using detail::max_source_bytes;
 
 Source Source::file(const std::filesystem::path& path) {
     const std::string bytes = detail::read_file(path, max_source_bytes);

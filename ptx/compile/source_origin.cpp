@@ -1,12 +1,14 @@
 #include "ptx/compile/source_origin.hpp"
 
+#include "ptx/compile/compile.hpp"
 #include "ptx/compile/flags.hpp"
+#include "ptx/host/fail.hpp"
 #include "ptx/host/log.hpp"
 #include "ptx/image/ptx_debug.hpp"
 #include "ptx/image/ptx_module.hpp"
 #include "ptx/types/demangle.hpp"
 
-#include <gantry/error.hpp>
+#include <algorithm>
 
 namespace gantry::detail {
 namespace {
@@ -18,16 +20,19 @@ std::string value_in(const NameMap& map, std::string_view key) {
 
 }  // namespace
 
-SourceOrigin::SourceOrigin(Source source, CompileOptions options, NameMap probes, NameMap instances)
-    : source_{std::move(source)},
-      options_{std::move(options)},
-      probes_{std::move(probes)},
-      instances_{std::move(instances)} {
-    // The host may change folder before the next compile.
-    for (std::filesystem::path& folder : options_.include_dirs) {
-        std::error_code error;
-        const auto absolute = std::filesystem::absolute(folder, error);
-        folder = error ? folder : absolute;
+SourceOrigin::SourceOrigin(Job job, const Product& product, Arch arch)
+    : job_{std::move(job)},
+      arch_{std::move(arch)},
+      probes_{product.probes},
+      instances_{product.instances} {
+    std::ranges::copy_if(product.dependencies, std::back_inserter(users_headers_),
+                         [](const Dependency& one) { return one.root == Root::working_folder; });
+}
+
+void SourceOrigin::check_headers_unchanged() const {
+    if (std::vector<Dependency> headers = users_headers_; !recheck(headers, job_.surroundings)) {
+        fail(ErrorCode::bad_input,
+             "a header of {} has changed since it was compiled; compile it again", job_.name);
     }
 }
 
@@ -41,12 +46,12 @@ std::string SourceOrigin::symbol_for(std::string_view instance) const {
 
 DebugInfo SourceOrigin::compile_debug_info() const {
     try {
-        const std::string ptx =
-            run_nvrtc(source_.code(), source_.name(), debug_settings(options_)).ptx;
-        log_debug("compiled {} again for its names and members", source_.name());
+        const Product product = compile_job(debug_job(job_)).product;
+        check_headers_unchanged();
+        check_succeeded(product);
         DebugInfo by_declaration;
         for (auto& [symbol, params] :
-             read_ptx_debug_info(ptx, source_.name(), read_ptx(ptx, source_.name()))) {
+             read_ptx_debug_info(product.ptx, job_.name, read_ptx(product.ptx, job_.name))) {
             by_declaration.emplace(declaration_of(symbol), std::move(params));
         }
         return by_declaration;
@@ -67,9 +72,11 @@ Image SourceOrigin::with_instance(const std::string& instance) const {
     if (const auto known = later_instances_.find(instance); known != later_instances_.end()) {
         return known->second;
     }
-    CompileOptions options = options_;
-    options.instantiate = {instance};
-    return later_instances_.emplace(instance, compile(source_, options)).first->second;
+    Job job = job_;
+    job.instances = {checked_instance(instance)};
+    Compiled compiled = compile_job(std::move(job));
+    check_headers_unchanged();
+    return later_instances_.emplace(instance, image_of(std::move(compiled), arch_)).first->second;
 }
 
 }  // namespace gantry::detail

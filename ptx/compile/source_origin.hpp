@@ -1,9 +1,9 @@
 #pragma once
 
+#include "ptx/compile/job.hpp"
+#include "ptx/compile/product.hpp"
 #include "ptx/host/lazy.hpp"
 #include "ptx/image/origin.hpp"
-
-#include <gantry/compile.hpp>
 
 #include <map>
 #include <mutex>
@@ -11,12 +11,10 @@
 
 namespace gantry::detail {
 
-using NameMap = std::map<std::string, std::string, std::less<>>;
-
-/// Keeps a source and its options, to compile them again when more is asked of its image.
+/// Keeps a job, to compile it again when more is asked of its image.
 class SourceOrigin final : public Origin {
 public:
-    SourceOrigin(Source source, CompileOptions options, NameMap probes, NameMap instances);
+    SourceOrigin(Job job, const Product& product, Arch arch);
 
     [[nodiscard]] std::string probe_for(std::string_view symbol) const override;
     [[nodiscard]] std::string symbol_for(std::string_view instance) const override;
@@ -27,10 +25,14 @@ public:
 private:
     [[nodiscard]] DebugInfo compile_debug_info() const;
 
-    Source source_;
-    CompileOptions options_;
+    /// A later compile of other headers would tell of other code than the image's.
+    void check_headers_unchanged() const;
+
+    Job job_;
+    Arch arch_;
     NameMap probes_;
     NameMap instances_;
+    std::vector<Dependency> users_headers_;
     Lazy<DebugInfo> debug_info_;
     mutable std::mutex later_mutex_;
     mutable std::map<std::string, Image> later_instances_;

@@ -1,15 +1,30 @@
 #pragma once
 
+#include "ptx/host/digest.hpp"
+#include "ptx/host/shared_library.hpp"
+
 #include <filesystem>
+#include <string>
 #include <vector>
 
 /// Where the CUDA toolkit keeps its files.
 namespace gantry::detail {
 
-/// The files that may be NVRTC, in the order to try them.
-std::vector<std::filesystem::path> nvrtc_candidates();
+/// A library of the toolkit's, which may not be loaded yet.
+struct ToolkitLibrary {
+    std::filesystem::path file;
+    Digest build;
+};
+
+/// These are looked up once, and throw if there is none.
+const ToolkitLibrary& nvrtc_library();
+const ToolkitLibrary& nvjitlink_library();
+
+/// Each takes the file above first.
+SharedLibrary load_nvrtc();
+SharedLibrary load_nvjitlink();
 
 /// The header folders that belong with this NVRTC library. Empty if they are not installed.
-std::vector<std::filesystem::path> toolkit_include_dirs(const std::filesystem::path& nvrtc_file);
+std::vector<std::string> toolkit_include_dirs(const std::filesystem::path& nvrtc_file);
 
 }  // namespace gantry::detail

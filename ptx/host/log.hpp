@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <exception>
+
 namespace gantry::detail {
 
 enum class LogLevel : unsigned char { debug, warning };
@@ -18,6 +20,20 @@ void log_debug(fmt::format_string<const Parts&...> message, const Parts&... part
 template <class... Parts>
 void log_warning(fmt::format_string<const Parts&...> message, const Parts&... parts) noexcept {
     write_log(LogLevel::warning, message, fmt::make_format_args(parts...));
+}
+
+/// For a callback of the host's on a thread of Gantry's, where nothing else would catch.
+template <class Callback, class Argument>
+void call_host(const char* what, const Callback& callback, const Argument& argument) noexcept {
+    try {
+        if (callback) {
+            callback(argument);
+        }
+    } catch (const std::exception& error) {
+        log_warning("{} threw: {}", what, error.what());
+    } catch (...) {
+        log_warning("{} threw", what);
+    }
 }
 
 }  // namespace gantry::detail

@@ -2,11 +2,13 @@
 
 #include "ptx/host/environment.hpp"
 #include "ptx/host/fail.hpp"
+#include "ptx/host/library_file.hpp"
 #include "ptx/host/log.hpp"
 
 #include <dlfcn.h>
 #include <link.h>
 
+#include <algorithm>
 #include <string_view>
 
 namespace gantry::detail {
@@ -36,25 +38,44 @@ std::filesystem::path file_behind(void* handle, const std::filesystem::path& ope
     return error ? opened_as : file;
 }
 
+/// Offers each candidate in turn, until one is taken.
+template <class Take>
+bool offer_candidates(const LibrarySearch& search, const Take& take) {
+    if (const auto chosen = environment(search.variable.c_str())) {
+        return take(*chosen);
+    }
+    return std::ranges::any_of(search.candidates, take) ||
+           (search.last_resorts && std::ranges::any_of(search.last_resorts(), take));
+}
+
 }  // namespace
+
+std::optional<std::filesystem::path> find_library(const LibrarySearch& search) {
+    std::optional<std::filesystem::path> file;
+    offer_candidates(search, [&](const std::filesystem::path& candidate) {
+        return (file = library_file(candidate)).has_value();
+    });
+    return file;
+}
 
 SharedLibrary::SharedLibrary(const LibrarySearch& search)
     : what_{search.what},
       advice_{fmt::format("{}, or set {} to the library's file", search.remedy, search.variable)} {
-    const auto chosen = environment(search.variable.c_str());
-    const auto candidates =
-        chosen ? std::vector<std::filesystem::path>{*chosen} : search.candidates;
-
     std::string tried;
-    for (const auto& candidate : candidates) {
+    const auto open = [&](const std::filesystem::path& candidate) {
         handle_ = open_library(candidate);
-        if (handle_ != nullptr) {
-            path_ = file_behind(handle_, candidate);
-            log_debug("opened {} at {}", what_, path_.string());
-            return;
+        if (handle_ == nullptr) {
+            tried += fmt::format("\n  {}: {}", candidate.string(), why_not_opened(candidate));
+            return false;
         }
-        tried += fmt::format("\n  {}: {}", candidate.string(), why_not_opened(candidate));
+        path_ = file_behind(handle_, candidate);
+        return true;
+    };
+    if (offer_candidates(search, open)) {
+        log_debug("opened {} at {}", what_, path_.string());
+        return;
     }
+    const bool chosen = environment(search.variable.c_str()).has_value();
     fail(ErrorCode::library_missing, "{} was not found. Gantry tried{}:{}\n{}", what_,
          chosen ? " the file that " + search.variable + " names" : "", tried, advice_);
 }
@@ -66,8 +87,12 @@ void SharedLibrary::preload_neighbour(const std::string& file_name) const {
     }
 }
 
+void* SharedLibrary::find_symbol(const char* name) const {
+    return dlsym(handle_, name);
+}
+
 void* SharedLibrary::address_of(const char* name) const {
-    void* address = dlsym(handle_, name);
+    void* address = find_symbol(name);
     if (address == nullptr) {
         fail(ErrorCode::library_missing, "{} has no {}, so it is too old or is not {}\n{}",
              path_.string(), name, what_, advice_);

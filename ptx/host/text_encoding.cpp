@@ -12,12 +12,6 @@ namespace {
 
 constexpr std::string_view utf8_mark = "\xef\xbb\xbf";
 
-/// The text up to the first thing wrong with it, and what that is.
-struct Decoded {
-    std::string text;
-    std::string problem;
-};
-
 /// UTF-16 without a byte order mark shows in the zero half of its first character.
 bool is_little_endian_utf16(std::string_view bytes) {
     return bytes.starts_with("\xff\xfe") ||
@@ -48,6 +42,8 @@ Decoded from_utf16(std::string bytes) {
     return {std::move(text), in_left == 0 ? "" : "the UTF-16 text is cut short or broken here"};
 }
 
+}  // namespace
+
 Decoded decode(std::string_view bytes) {
     Decoded converted;
     if (starts_as_utf16(bytes)) {
@@ -59,22 +55,18 @@ Decoded decode(std::string_view bytes) {
     }
 
     Decoded decoded{{}, converted.problem};
-    decoded.text.reserve(bytes.size());
-    char previous = '\0';
-    for (const char c : bytes) {
-        if (c == '\0') {
-            decoded.problem = "there is a NUL byte here, so this is not UTF-8 or UTF-16 text";
-            break;
-        }
-        if (c != '\n' || previous != '\r') {
-            decoded.text += c == '\r' ? '\n' : c;
-        }
-        previous = c;
+    if (const std::size_t nul = bytes.find('\0'); nul != std::string_view::npos) {
+        decoded.problem = "there is a NUL byte here, so this is not UTF-8 or UTF-16 text";
+        bytes = bytes.substr(0, nul);
     }
+    decoded.text.reserve(bytes.size());
+    for (std::size_t end = 0; (end = bytes.find('\r')) != std::string_view::npos;) {
+        decoded.text.append(bytes.substr(0, end)) += '\n';
+        bytes.remove_prefix(end + (bytes.substr(end).starts_with("\r\n") ? 2 : 1));
+    }
+    decoded.text += bytes;
     return decoded;
 }
-
-}  // namespace
 
 bool starts_as_utf16(std::string_view bytes) {
     return is_little_endian_utf16(bytes) || is_big_endian_utf16(bytes);

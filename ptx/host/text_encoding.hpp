@@ -9,8 +9,17 @@ namespace gantry::detail {
 
 bool starts_as_utf16(std::string_view bytes);
 
+/// The text up to the first thing wrong with it, and what that is.
+struct Decoded {
+    std::string text;
+    std::string problem;
+};
+
 /// UTF-8 with no byte order mark and `\n` for each line end. Bytes that are not UTF-8, such as
-/// Latin-1 in a comment, pass through. A NUL or broken UTF-16 is an error with its line.
+/// Latin-1 in a comment, pass through.
+Decoded decode(std::string_view bytes);
+
+/// The same, but a NUL or broken UTF-16 is an error with its line.
 std::string decode_text(std::string_view bytes, std::string_view file_name);
 
 /// The same for as much of the first 64 KiB as is text, to recognise a format by.

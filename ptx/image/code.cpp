@@ -47,9 +47,12 @@ KernelRecord Code::completed(KernelRecord kernel) const {
         kernel.probe = origin()->probe_for(kernel.symbol);
     }
     // A mangled symbol tells nearly all that PTX would, which is then not worth unpacking.
-    if (relatives_.ptx && (origin() != nullptr || !kernel.symbol.starts_with("_Z"))) {
+    if (origin() == nullptr && kernel.symbol.starts_with("_Z")) {
+        return kernel;
+    }
+    for (const auto& ptx : relatives_.ptx) {
         try {
-            if (const KernelRecord* twin = relatives_.ptx->contents().find(kernel.symbol)) {
+            if (const KernelRecord* twin = ptx->contents().find(kernel.symbol)) {
                 add_ptx_kinds(kernel, *twin);
             }
         } catch (const Error& error) {

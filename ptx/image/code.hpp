@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace gantry::detail {
 
@@ -15,7 +16,7 @@ namespace gantry::detail {
 class Code {
 public:
     struct Relatives {
-        std::shared_ptr<const Code> ptx{};  ///< of a cubin, built from the same source
+        std::vector<std::shared_ptr<const Code>> ptx{};  ///< that a cubin was built from
         std::shared_ptr<const Origin> origin{};
     };
 

@@ -43,7 +43,7 @@ CodeRef code_in(const std::shared_ptr<const FileBytes>& file, const std::string&
         return entry.arch.is_virtual ? ptx_text(bytes, name) : std::move(bytes);
     };
     return std::make_shared<const Code>(std::move(name), entry.arch, std::move(unpack),
-                                        Code::Relatives{std::move(ptx)});
+                                        Code::Relatives{ptx ? Builds{std::move(ptx)} : Builds{}});
 }
 
 Builds builds_in(const std::shared_ptr<const FileBytes>& file, const Fatbin& fatbin) {
@@ -62,8 +62,8 @@ Builds builds_in(const std::shared_ptr<const FileBytes>& file, const Fatbin& fat
     return builds;
 }
 
-Image image_of(const std::shared_ptr<const FileBytes>& file, const std::string& name,
-               const std::vector<Fatbin>& fatbins, std::string_view kind) {
+Image image_of_fatbins(const std::shared_ptr<const FileBytes>& file, const std::string& name,
+                       const std::vector<Fatbin>& fatbins, std::string_view kind) {
     std::vector<Builds> modules;
     for (const Fatbin& fatbin : fatbins) {
         if (!fatbin.entries.empty()) {
@@ -86,25 +86,28 @@ Image image_of(const std::shared_ptr<const FileBytes>& file, const std::string& 
 bool starts_as_compiled_code(std::string_view bytes) {
     return bytes.starts_with(elf_magic) || bytes.starts_with(fatbin_magic) ||
            bytes.starts_with(archive_magic) || bytes.starts_with(thin_archive_magic) ||
-           starts_as_ptx(decode_start(bytes));
+           bytes.starts_with(lto_ir_magic) || starts_as_ptx(decode_start(bytes));
 }
 
 Image parse_image(const std::shared_ptr<const FileBytes>& file, const std::string& name) {
     const std::string_view bytes = file->view();
     const ByteRange whole{bytes, name};
     if (bytes.starts_with(fatbin_magic)) {
-        return image_of(file, name, read_fatbins(whole), "a fatbin");
+        return image_of_fatbins(file, name, read_fatbins(whole), "a fatbin");
     }
     if (bytes.starts_with(archive_magic)) {
-        return image_of(file, name, fatbins_in_archive(whole), "a static library");
+        return image_of_fatbins(file, name, fatbins_in_archive(whole), "a static library");
     }
     if (bytes.starts_with(elf_magic) && !is_cubin(whole)) {
-        return image_of(file, name, fatbins_in_host_elf(whole),
-                        "a host object, library or program");
+        return image_of_fatbins(file, name, fatbins_in_host_elf(whole),
+                                "a host object, library or program");
     }
     if (bytes.starts_with(thin_archive_magic)) {
         fail(ErrorCode::bad_input, "{} is a thin archive, which only names its objects; read those",
              name);
+    }
+    if (bytes.starts_with(lto_ir_magic)) {
+        fail(ErrorCode::bad_input, "{} is LTO-IR, which has no layouts until it is linked", name);
     }
     if (bytes.empty()) {
         fail(ErrorCode::bad_input, "{} is empty", name);

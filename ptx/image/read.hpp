@@ -11,6 +11,8 @@
 /// Recognises a file by its content, and hands it to its reader.
 namespace gantry::detail {
 
+inline constexpr std::string_view lto_ir_magic = "\xed\x43\x4e\x7f";
+
 bool starts_as_compiled_code(std::string_view bytes);
 
 Image parse_image(const std::shared_ptr<const FileBytes>& file, const std::string& name);

@@ -1,13 +1,9 @@
 #include "tests/support/checks.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/layouts.hpp"
+#include "tests/support/log.hpp"
 
 #include <gantry/compile.hpp>
-
-#include <spdlog/sinks/ostream_sink.h>
-#include <spdlog/spdlog.h>
-
-#include <sstream>
 
 namespace gantry::test {
 namespace {
@@ -136,14 +132,9 @@ TEST_CASE("an option that cannot work is named") {
 }
 
 TEST_CASE("the log goes to the host's logger named gantry") {
-    std::ostringstream lines;
-    const auto logger = std::make_shared<spdlog::logger>(
-        "gantry", std::make_shared<spdlog::sinks::ostream_sink_st>(lines));
-    logger->set_level(spdlog::level::debug);
-    spdlog::register_logger(logger);
+    const CapturedLog log;
     static_cast<void>(compile(Source::text("", "{logged}.cu")));
-    spdlog::drop("gantry");
-    check_says(lines.str(), {"compiled {logged}.cu"});
+    check_says(log.text(), {"compiled {logged}.cu"});
 }
 
 }  // namespace

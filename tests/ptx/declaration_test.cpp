@@ -1,46 +1,14 @@
 #include "tests/support/layouts.hpp"
+#include "tests/support/log.hpp"
 #include "tests/support/packing.hpp"
 
 #include <gantry/instance.hpp>
 
-#include <spdlog/sinks/ostream_sink.h>
-#include <spdlog/spdlog.h>
-
-#include <sstream>
-
 namespace gantry::test {
 namespace {
 
-/// Counts the compiles that the log tells of while it lives.
-class CompileCounter {
-public:
-    CompileCounter() {
-        const auto logger = std::make_shared<spdlog::logger>(
-            "gantry", std::make_shared<spdlog::sinks::ostream_sink_mt>(log_));
-        logger->set_level(spdlog::level::debug);
-        spdlog::register_logger(logger);
-    }
-    CompileCounter(const CompileCounter&) = delete;
-    CompileCounter(CompileCounter&&) = delete;
-    CompileCounter& operator=(const CompileCounter&) = delete;
-    CompileCounter& operator=(CompileCounter&&) = delete;
-    ~CompileCounter() { spdlog::drop("gantry"); }
-
-    [[nodiscard]] int count() const {
-        const std::string text = log_.str();
-        int found = 0;
-        for (std::size_t at = 0; (at = text.find("] compiled ", at + 1)) != std::string::npos;) {
-            ++found;
-        }
-        return found;
-    }
-
-private:
-    std::ostringstream log_;
-};
-
 TEST_CASE("the types of C kernels come from the first compile and names from one more") {
-    const CompileCounter compiles;
+    const CapturedLog log;
     const Image image = compiled(R"cu(
         // extern "C" __global__ void in_a_comment(int);
         #if 0
@@ -56,11 +24,11 @@ TEST_CASE("the types of C kernels come from the first compile and names from one
     CHECK(image.ptx().find("gantry") == std::string::npos);
     CHECK(packed(image.kernel("first"), address(16), 1) == "10000000000000000100000000000000");
     CHECK(packed(image.kernel("second"), 1L, std::array<float, 3>{}).size() == 32);
-    CHECK(compiles.count() == 1);
+    CHECK(log.compiles() == 1);
 
     CHECK(image.kernel("first").declaration() == "first(const float* p, long n)");
     CHECK(image.kernel("second").knowledge() == Knowledge::declarations);
-    CHECK(compiles.count() == 2);
+    CHECK(log.compiles() == 2);
 }
 
 TEST_CASE("a C kernel has its types wherever and however it is declared") {
@@ -145,13 +113,13 @@ constexpr std::string_view templates = R"(
 TEST_CASE("a template is instantiated on request") {
     const Image named = compile(Source::text(templates), {.instantiate = {"geometry::tile<u32>"}});
     REQUIRE(named.kernels().size() == 1);
-    const CompileCounter compiles;
+    const CapturedLog log;
     CHECK(named.kernel("geometry::tile<u32>").name() == "geometry::tile<unsigned int, 4, false>");
-    CHECK(compiles.count() == 0);
+    CHECK(log.compiles() == 0);
     for (int twice = 0; twice < 2; ++twice) {
         CHECK(layout_of(named.kernel("geometry::tile<double, 8>")) == "0:8 8:8");
     }
-    CHECK(compiles.count() == 1);
+    CHECK(log.compiles() == 1);
     CHECK(named.kernel("geometry::tile<Point>").declaration() ==
           "geometry::tile<Point, 4, false>(Point* p, Point value)");
     check_error(ErrorCode::not_found, {"cannot be instantiated", "\"Nothing\" is undefined"},

@@ -20,7 +20,7 @@ Device require_gpu(std::size_t gibibytes) {
             throw;
         }
         std::cerr << "skipped for want of a GPU: " << error.what() << '\n';
-        std::_Exit(77);
+        std::exit(77);  // NOLINT(concurrency-mt-unsafe)
     }
 }
 

@@ -1,6 +1,8 @@
 #define DOCTEST_CONFIG_IMPLEMENT
 #include <doctest/doctest.h>
 
+#include "tests/support/files.hpp"
+
 #include <cstdlib>
 #include <iostream>
 
@@ -34,6 +36,10 @@ public:
 }  // namespace
 
 int main(int argc, char** argv) {
+    // No test sees another's cache, or the user's. Static, so that `exit` removes it too.
+    static const gantry::test::TempFolder cache;
+    setenv("GANTRY_CACHE_DIR", cache.path().c_str(), 1);  // NOLINT(concurrency-mt-unsafe)
+    unsetenv("GANTRY_CACHE_SIZE");                        // NOLINT(concurrency-mt-unsafe)
     doctest::registerReporter<FailWithoutAssertions>("fail-without-assertions", 1, false);
     return doctest::Context{argc, argv}.run();
 }

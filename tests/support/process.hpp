@@ -1,5 +1,9 @@
 #pragma once
 
+#include "tests/support/files.hpp"
+
+#include <sys/types.h>
+
 #include <string>
 #include <vector>
 
@@ -11,8 +15,33 @@ struct Outcome {
     std::string err;
 };
 
-/// Runs a program with no shell. `environment` adds `NAME=VALUE` settings.
-Outcome run(const std::vector<std::string>& command,
-            const std::vector<std::string>& environment = {});
+/// A program that runs with no shell, and is killed if it is not waited for.
+class Background {
+public:
+    /// `environment` adds `NAME=VALUE` settings.
+    Background(const std::vector<std::string>& command,
+               const std::vector<std::string>& environment);
+    Background(const Background&) = delete;
+    Background(Background&&) = delete;
+    Background& operator=(const Background&) = delete;
+    Background& operator=(Background&&) = delete;
+    ~Background();
+
+    void signal(int number) const;
+
+    /// So far.
+    [[nodiscard]] std::string err() const { return contents_of(folder_.path() / "err"); }
+
+    Outcome wait();
+
+private:
+    TempFolder folder_;
+    pid_t id_{0};
+};
+
+inline Outcome run(const std::vector<std::string>& command,
+                   const std::vector<std::string>& environment = {}) {
+    return Background{command, environment}.wait();
+}
 
 }  // namespace gantry::test

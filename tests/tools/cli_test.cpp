@@ -60,7 +60,7 @@ TEST_CASE("doctor sees through a driver that is old or broken or no driver at al
 TEST_CASE("the log is written only when it is asked for") {
     const std::vector<std::string> command{"inspect", case_file("layout/names.cu")};
     CHECK(run_gantry(command).err.empty());
-    check_says(run_gantry(command, {"GANTRY_LOG=debug"}).err, {"[gantry]", "opened NVRTC"});
+    check_says(run_gantry(command, {"GANTRY_LOG=debug"}).err, {"[gantry]", "in the cache"});
 }
 
 TEST_CASE("the README's program starts with no driver and says what is missing") {

@@ -32,7 +32,8 @@ add_executable(gantry-bench
     jit_rows.cpp
     kernel_rows.cpp
     launch_rows.cpp
-    main.cpp)
+    main.cpp
+    process.cpp)
 gantry_internal(gantry-bench)
 target_compile_definitions(gantry-bench PRIVATE
     GANTRY_CLI="$<TARGET_FILE:gantry-cli>" GANTRY_CUBLAS="${GANTRY_CUBLAS}")

@@ -1,77 +1,34 @@
-#include "ptx/host/fail.hpp"
-#include "ptx/host/file.hpp"
+#include "tools/bench/process.hpp"
 #include "tools/bench/rows.hpp"
 #include "tools/workloads/workloads.hpp"
 
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <algorithm>
-#include <string>
-#include <vector>
+#include <string_view>
 
 namespace gantry::bench {
 namespace {
 
-/// Runs a program with its output in an unnamed file, and counts a phrase there afterwards.
-class Listing {
-public:
-    explicit Listing(std::vector<std::string> command) : command_{std::move(command)} {}
-
-    double run() {
-        output_.reset(std::tmpfile());
-        if (!output_) {
-            detail::fail_to_read("a temporary file", errno);
-        }
-        return seconds_for([this] { spawn_and_wait(); });
+std::size_t count_in(std::string_view text, std::string_view phrase) {
+    std::size_t found = 0;
+    for (std::size_t at = 0; (at = text.find(phrase, at + 1)) != std::string::npos;) {
+        ++found;
     }
-
-    [[nodiscard]] std::size_t count(std::string_view phrase) const {
-        const std::string text =
-            detail::read_file(fmt::format("/dev/fd/{}", fileno(output_.get())), SIZE_MAX);
-        std::size_t found = 0;
-        for (std::size_t at = 0; (at = text.find(phrase, at + 1)) != std::string::npos;) {
-            ++found;
-        }
-        return found;
-    }
-
-private:
-    void spawn_and_wait() {
-        std::vector<char*> argv(command_.size() + 1);
-        std::ranges::transform(command_, argv.begin(),
-                               [](std::string& word) { return word.data(); });
-        posix_spawn_file_actions_t actions{};
-        posix_spawn_file_actions_init(&actions);
-        posix_spawn_file_actions_adddup2(&actions, fileno(output_.get()), STDOUT_FILENO);
-        pid_t child = 0;
-        const int error = posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), environ);
-        posix_spawn_file_actions_destroy(&actions);
-        if (error != 0) {
-            detail::fail(ErrorCode::library_missing, "{} was not found on the PATH", command_[0]);
-        }
-        if (int status = 0; waitpid(child, &status, 0) != child || status != 0) {
-            throw workloads::WrongResult{command_[0] + " failed"};
-        }
-    }
-
-    std::vector<std::string> command_;
-    detail::OpenFile output_;
-};
+    return found;
+}
 
 }  // namespace
 
 Measurement inspect_cublas() {
-    Listing ours{{GANTRY_CLI, "inspect", GANTRY_CUBLAS, "--arch", "sm_90"}};
-    Listing theirs{{"cuobjdump", "-res-usage", "-arch", "sm_90", GANTRY_CUBLAS}};
-    theirs.run();
-    ours.run();
-    const std::size_t kernels = ours.count(" registers, ");
-    if (kernels == 0 || kernels != theirs.count("CONSTANT[0]")) {
+    const auto ours = [] {
+        return run_process({GANTRY_CLI, "inspect", GANTRY_CUBLAS, "--arch", "sm_90"});
+    };
+    const auto theirs = [] {
+        return run_process({"cuobjdump", "-res-usage", "-arch", "sm_90", GANTRY_CUBLAS});
+    };
+    const std::size_t kernels = count_in(theirs().output, "CONSTANT[0]");
+    if (kernels == 0 || kernels != count_in(ours().output, " registers, ")) {
         throw workloads::WrongResult{"inspect/cublas: the two sides list different kernels"};
     }
-    return {compare(10, [&] { return ours.run(); }, [&] { return theirs.run(); }), 0};
+    return {compare(10, [&] { return ours().seconds; }, [&] { return theirs().seconds; }), 0};
 }
 
 }  // namespace gantry::bench

@@ -30,6 +30,11 @@ constexpr std::array rows{
     Row{"hash/large", "device copy", 0.9, hash_large},
     Row{"residual/9216", "cublasSgemv", 1.0, residual_9216},
     Row{"jit/cold", "plain NVRTC", 0.85, nullptr, jit_cold},
+    Row{"jit/warm-vadd", "plain NVRTC", 50, nullptr, jit_warm_vadd},
+    Row{"jit/warm-cub", "plain NVRTC", 500, nullptr, jit_warm_cub},
+    Row{"jit/warm-crowded", "a cache of 10 entries", 0.9, nullptr, jit_warm_crowded},
+    Row{"jit/edit", "plain NVRTC", 5, nullptr, jit_edit},
+    Row{"jit/parallel", "one after another", 4, nullptr, jit_parallel},
     Row{"inspect/cublas", "cuobjdump -res-usage", 1 / 1.5, nullptr, inspect_cublas},
 };
 
@@ -73,7 +78,7 @@ std::optional<Result> measure(const Row& row, bool is_optional, std::optional<De
 void report(const std::vector<std::string>& chosen, bool json) {
     const std::string device = Device::count() == 0 ? "no GPU" : detail::device_info(0).name;
     if (!json) {
-        fmt::print("{}\n{:21} {:>9} {:>9} {:5} {:>6} {:>6}  against\n", device, "row", "gantry",
+        fmt::print("{}\n{:21} {:>9} {:>9} {:5} {:>8} {:>6}  against\n", device, "row", "gantry",
                    "baseline", "unit", "ratio", "target");
     }
     std::optional<Device> gpu;
@@ -93,7 +98,7 @@ void report(const std::vector<std::string>& chosen, bool json) {
                            {"ratio", ratio},
                            {"target", row.target}});
         if (!json) {
-            fmt::print("{:21} {:9.2f} {:9.2f} {:5} {:6.3f} {:6.2f}  {}{}\n", row.name, gantry,
+            fmt::print("{:21} {:9.2f} {:9.2f} {:5} {:8.3f} {:6.2f}  {}{}\n", row.name, gantry,
                        baseline, unit, ratio, row.target, row.baseline_name,
                        ratio < row.target ? "  (MISSED)" : "");
         }
@@ -112,10 +117,16 @@ cli::ExitStatus run(int argc, const char* const* argv) {
     bool json = false;
     app.add_option("rows", chosen, "By default all of them")->check(CLI::IsMember(names));
     app.add_flag("--json", json, "Print JSON");
+    std::vector<std::string> hit;
+    app.add_option("--time-hit", hit)->expected(2)->group("");
     if (const auto status = cli::parse(app, argc, argv)) {
         return *status;
     }
-    report(chosen, json);
+    if (hit.empty()) {
+        report(chosen, json);
+    } else {
+        time_hit(hit[0], hit[1]);
+    }
     return cli::ExitStatus::done;
 }
 

@@ -5,6 +5,7 @@
 #include <gantry/device.hpp>
 
 #include <cstddef>
+#include <string>
 
 /// Each row checks the results of both sides before it times them.
 namespace gantry::bench {
@@ -25,6 +26,14 @@ Measurement residual_9216(const Device& gpu);
 
 // These need no GPU.
 Measurement jit_cold();
+Measurement jit_warm_vadd();
+Measurement jit_warm_cub();
+Measurement jit_warm_crowded();
+Measurement jit_edit();
+Measurement jit_parallel();
 Measurement inspect_cublas();
+
+/// What the `jit/warm` rows do in a new process. It prints the seconds, and then the cubin.
+void time_hit(const std::string& name, const std::string& folder);
 
 }  // namespace gantry::bench

@@ -72,7 +72,7 @@ void show_refusal(const Signature& kernel, std::span<const std::byte> block) {
 }
 
 void compile_and_pack(const std::string& arch) {
-    fmt::print("1. Compile with NVRTC {}\n", detail::nvrtc_info().version);
+    fmt::print("1. Compile with NVRTC {}\n", to_string(detail::nvrtc_info().version));
     const Signature vadd = compile_bundled(detail::vadd_file, arch).kernel("vadd");
     const Image reduction = compile_bundled(detail::reduction_file, arch);
     const Image hasher = compile_bundled(detail::hasher_file, arch);
@@ -118,7 +118,7 @@ ExitStatus demo() {
         why_no_gpu = error.what();
     }
 
-    compile_and_pack(gpu ? gpu->arch() : "");
+    compile_and_pack(gpu ? gpu->compile_arch() : "");
 
     if (!gpu) {
         fmt::print("\n5. There is no GPU here, so nothing was launched:\n");

@@ -3,6 +3,8 @@
 #include "launcher/device_info.hpp"
 #include "launcher/driver.hpp"
 #include "ptx/compile/nvrtc.hpp"
+#include "ptx/compile/toolkit.hpp"
+#include "ptx/compile/workers/worker_process.hpp"
 #include "ptx/host/fail.hpp"
 #include "ptx/host/wording.hpp"
 #include "tools/cli/json_output.hpp"
@@ -39,25 +41,37 @@ Source probe_source() {
 
 std::string probe_nvrtc() {
     const detail::NvrtcInfo& nvrtc = detail::nvrtc_info();
-    static_cast<void>(compile(probe_source()));
-    return fmt::format("{}, for sm_{} to sm_{}, at {}", nvrtc.version, nvrtc.architectures.front(),
-                       nvrtc.architectures.back(), nvrtc.file.string());
+    static_cast<void>(compile(probe_source(), {.use_cache = false}));
+    return fmt::format("{}, for sm_{} to sm_{}, at {}", to_string(nvrtc.version),
+                       nvrtc.architectures.front(), nvrtc.architectures.back(),
+                       nvrtc.file.string());
 }
 
 std::string probe_headers() {
     const detail::NvrtcInfo& nvrtc = detail::nvrtc_info();
-    if (nvrtc.include_dirs.empty()) {
+    const std::vector<std::string> folders = detail::toolkit_include_dirs(nvrtc.file);
+    if (folders.empty()) {
         detail::fail(ErrorCode::library_missing,
                      "there is no include/cuda_fp16.h in the toolkit of {}\nfor kernels that "
                      "include CUDA's headers, install the whole toolkit or pass -I",
                      nvrtc.file.string());
     }
-    return nvrtc.include_dirs.front().string();
+    return folders.front();
+}
+
+std::string probe_linker() {
+    static_cast<void>(link({probe_source()}, {.use_cache = false}));
+    return detail::nvjitlink_library().file.string();
+}
+
+std::string probe_worker() {
+    const detail::WorkerProcess worker;
+    return "starts";
 }
 
 std::string probe_driver() {
     const detail::EntryPoints& entries = detail::driver().entries;
-    return fmt::format("for CUDA {}, at {}", entries.version(), entries.file().string());
+    return fmt::format("for CUDA {}, at {}", to_string(entries.version()), entries.file().string());
 }
 
 std::string probe_device(int ordinal, bool can_compile) {
@@ -100,6 +114,8 @@ ExitStatus doctor(bool json) {
     const bool can_compile = findings.back().ok;
     if (can_compile) {
         findings.push_back(examine("headers", probe_headers));
+        findings.push_back(examine("nvJitLink", probe_linker));
+        findings.push_back(examine("worker", probe_worker));
     }
     findings.push_back(examine("driver", probe_driver));
     if (findings.back().ok) {

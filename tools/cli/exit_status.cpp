@@ -26,6 +26,7 @@ ExitStatus status_for(ErrorCode code) {
         case ErrorCode::bad_request:
         case ErrorCode::compile_failed:
         case ErrorCode::not_found:
+        case ErrorCode::timed_out:
             break;
     }
     return ExitStatus::bad_usage_or_input;

@@ -1,6 +1,8 @@
 #include "tools/cli/input.hpp"
 
 #include "launcher/device_info.hpp"
+#include "launcher/jit_target.hpp"
+#include "ptx/compile/flags.hpp"
 #include "ptx/host/fail.hpp"
 #include "ptx/image/contents.hpp"
 #include "ptx/image/read.hpp"
@@ -17,7 +19,7 @@ namespace {
 /// Content decides what a file is. But an empty or mangled cubin has none to go by, and should
 /// not be compiled as if it were source.
 bool is_named_as_compiled_code(const std::filesystem::path& file) {
-    constexpr std::array extensions{".cubin", ".ptx", ".fatbin", ".o", ".a", ".so"};
+    constexpr std::array extensions{".cubin", ".ptx", ".ltoir", ".fatbin", ".o", ".a", ".so"};
     return std::ranges::count(extensions, file.extension().string()) != 0;
 }
 
@@ -34,21 +36,9 @@ std::optional<detail::DeviceInfo> first_gpu() {
 }
 
 Input compile_input(const Source& source, const CompileFlags& flags) {
-    CompileOptions options{.arch = flags.arch, .options = flags.nvrtc_options};
-    options.include_dirs.assign(flags.include_dirs.begin(), flags.include_dirs.end());
-    std::ranges::transform(flags.defines, std::back_inserter(options.defines), parse_define);
-
-    std::string reason;
-    if (flags.arch.empty()) {
-        const auto gpu = first_gpu();
-        options.arch = gpu ? to_string(gpu->arch) : "";
-        reason = fmt::format(" ({})", gpu ? gpu->name : "the default with no GPU; --arch chooses");
-    }
-
+    const auto [options, reason] = choose_options(flags);
     const Image image = compile(source, options);
-    if (!image.log().empty()) {
-        fmt::print(stderr, "{}\n", image.log());
-    }
+    show_warnings(image);
     return {image.for_arch(image.arch()), image.arch(), reason, true};
 }
 
@@ -65,6 +55,40 @@ Input for_first_gpu(const Image& image) {
 }
 
 }  // namespace
+
+ChosenOptions choose_options(const CompileFlags& flags) {
+    using std::chrono::milliseconds;
+    CompileOptions options{.arch = flags.arch,
+                           .options = flags.nvrtc_options,
+                           .time_limit = std::chrono::ceil<milliseconds>(
+                               std::chrono::duration<double>{flags.time_limit}),
+                           .use_cache = !flags.no_cache};
+    options.include_dirs.assign(flags.include_dirs.begin(), flags.include_dirs.end());
+    std::ranges::transform(flags.defines, std::back_inserter(options.defines), parse_define);
+
+    std::string reason;
+    if (flags.arch.empty()) {
+        const auto gpu = first_gpu();
+        options.arch =
+            gpu ? arch_to_compile(*gpu, options.use_cache) : std::string{detail::default_arch};
+        reason = fmt::format(" ({})", gpu ? gpu->name : "the default with no GPU; --arch chooses");
+    }
+    return {std::move(options), std::move(reason)};
+}
+
+void show_warnings(const Image& image) {
+    if (!image.log().empty()) {
+        fmt::print(stderr, "{}\n", image.log());
+    }
+}
+
+InputFile::InputFile(const std::filesystem::path& file)
+    : name{file.string()},
+      bytes{std::make_shared<const detail::FileBytes>(file, detail::max_image_bytes)} {}
+
+bool InputFile::is_source() const {
+    return !detail::starts_as_compiled_code(bytes->view()) && !is_named_as_compiled_code(name);
+}
 
 bool is_ptx(const Image& part) {
     return part.arch().starts_with("compute_");
@@ -88,13 +112,12 @@ std::string Input::origin(const Image& part) const {
 
 Input open_input(const std::filesystem::path& file, const CompileFlags& flags,
                  Architectures wanted) {
-    // Read once, since the file may be a pipe.
-    const auto bytes = std::make_shared<const detail::FileBytes>(file, detail::max_image_bytes);
-    if (!detail::starts_as_compiled_code(bytes->view()) && !is_named_as_compiled_code(file)) {
-        return compile_input(Source::text(bytes->view(), file.string()), flags);
+    const InputFile input{file};
+    if (input.is_source()) {
+        return compile_input(input.source(), flags);
     }
 
-    const Image image = parse_image(bytes, file.string());
+    const Image image = parse_image(input.bytes, input.name);
     if (!flags.arch.empty()) {
         return {image.for_arch(flags.arch), flags.arch, ""};
     }

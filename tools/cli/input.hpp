@@ -1,9 +1,12 @@
 #pragma once
 
+#include "ptx/host/file_bytes.hpp"
+
 #include <gantry/compile.hpp>
 #include <gantry/image.hpp>
 
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -15,6 +18,28 @@ struct CompileFlags {
     std::vector<std::string> include_dirs;
     std::vector<std::string> defines;  ///< `NAME` or `NAME=VALUE`
     std::vector<std::string> nvrtc_options;
+    double time_limit{0};  ///< in seconds
+    bool no_cache{false};
+};
+
+struct ChosenOptions {
+    CompileOptions options;  ///< whose `arch` is never empty
+    std::string reason;      ///< as in `Input`
+};
+
+ChosenOptions choose_options(const CompileFlags& flags);
+
+void show_warnings(const Image& image);
+
+/// Read once, since it may be a pipe.
+struct InputFile {
+    explicit InputFile(const std::filesystem::path& file);
+
+    [[nodiscard]] bool is_source() const;
+    [[nodiscard]] Source source() const { return Source::text(bytes->view(), name); }
+
+    std::string name;
+    std::shared_ptr<const detail::FileBytes> bytes;
 };
 
 /// What to take from a file with several, when `--arch` does not say.

@@ -1,3 +1,5 @@
+#include "tools/cli/cache.hpp"
+#include "tools/cli/compile.hpp"
 #include "tools/cli/demo.hpp"
 #include "tools/cli/doctor.hpp"
 #include "tools/cli/inspect.hpp"
@@ -11,18 +13,63 @@ namespace {
 
 constexpr const char* file_help = "CUDA source, PTX, a cubin, a fatbin or a host binary";
 
+void add_list(CLI::App& command, const char* name, const char* value,
+              std::vector<std::string>& values, const char* help) {
+    command.add_option(name, values, help)->type_name(value)->allow_extra_args(false);
+}
+
 void add_compile_flags(CLI::App& command, CompileFlags& flags) {
     command.add_option("--arch", flags.arch, "Such as sm_90; by default the GPU's")
         ->type_name("ARCH");
-    command.add_option("-I", flags.include_dirs, "A folder to search for headers")
-        ->type_name("DIR")
-        ->allow_extra_args(false);
-    command.add_option("-D", flags.defines, "A macro to define")
-        ->type_name("NAME[=VALUE]")
-        ->allow_extra_args(false);
-    command.add_option("--nvrtc-option", flags.nvrtc_options, "Such as --nvrtc-option=-std=c++20")
-        ->type_name("OPTION")
-        ->allow_extra_args(false);
+    add_list(command, "-I", "DIR", flags.include_dirs, "A folder to search for headers");
+    add_list(command, "-D", "NAME[=VALUE]", flags.defines, "A macro to define");
+    add_list(command, "--nvrtc-option", "OPTION", flags.nvrtc_options,
+             "Such as --nvrtc-option=-std=c++20");
+    command.add_option("--time-limit", flags.time_limit, "Stop a compile that takes longer")
+        ->type_name("SECONDS")
+        ->check([](const std::string& text) {
+            const double seconds = std::strtod(text.c_str(), nullptr);
+            return seconds > 0 && seconds <= 1e6 ? "" : "it must be above 0, and at most 1000000";
+        });
+    command.add_flag("--no-cache", flags.no_cache, "Neither read nor write the cache");
+}
+
+const CLI::App* add_compile_command(CLI::App& app, CompileRequest& request) {
+    auto* command = app.add_subcommand("compile", "Compile a source, or link several files");
+    command->add_option("files", request.files, "CUDA source; to link, relocatable code too")
+        ->required();
+    command
+        ->add_option("-o,--output", request.output, "The file to write, or - for standard output")
+        ->type_name("OUT")
+        ->required();
+    command->add_option("--emit", request.emit, "By default as OUT is named, or else a cubin")
+        ->check(CLI::IsMember({"ptx", "cubin", "ltoir"}));
+    add_compile_flags(*command, request.flags);
+    add_list(*command, "--instantiate", "NAME", request.instances,
+             "A template, such as 'scale<float>'");
+    add_list(*command, "--link-option", "OPTION", request.link_options,
+             "Such as --link-option=-lineinfo");
+    command->add_flag("--no-lto", request.no_lto, "Link sources without optimising them together");
+    command->add_flag("--json", request.json, "Print JSON");
+    return command;
+}
+
+const CLI::App* add_cache_command(CLI::App& app, CacheRequest& request) {
+    auto* command = app.add_subcommand("cache", "Show, prune or clear the cache of compiled code");
+    command->require_subcommand(1)->fallthrough();
+    command->add_flag("--json", request.json, "Print JSON");
+    const auto add = [&](const char* name, const char* help, CacheAction action) {
+        return command->add_subcommand(name, help)->callback([&request, action] {
+            request.action = action;
+        });
+    };
+    add("info", "Show its folder and size", CacheAction::info);
+    add("prune", "Remove the least recently used entries", CacheAction::prune)
+        ->add_option("--max-size", request.max_size,
+                     "What may be left, such as 200M; by default the limit")
+        ->type_name("SIZE");
+    add("clear", "Remove every entry", CacheAction::clear);
+    return command;
 }
 
 ExitStatus run(int argc, const char* const* argv) {
@@ -53,12 +100,24 @@ ExitStatus run(int argc, const char* const* argv) {
     pack_command->add_flag("--strict", packing.is_strict, "Refuse what would be converted");
     pack_command->add_flag("--json", packing.json, "Print JSON");
 
+    CompileRequest compiling;
+    const auto* compile_command = add_compile_command(app, compiling);
+    CacheRequest caching;
+    const auto* cache_command = add_cache_command(app, caching);
+
     bool doctor_json = false;
     auto* doctor_command = app.add_subcommand("doctor", "Check NVRTC, the driver and the GPUs");
     doctor_command->add_flag("--json", doctor_json, "Print JSON");
 
     if (const auto status = parse(app, argc, argv)) {
         return *status;
+    }
+    show_cache_warnings();
+    if (compile_command->parsed()) {
+        return compile_files(compiling);
+    }
+    if (cache_command->parsed()) {
+        return manage_cache(caching);
     }
     if (demo_command->parsed()) {
         return demo();

@@ -111,7 +111,7 @@ void destroy(Object* object) {
 
 int device_attribute(CUdevice_attribute which) {
     const std::map<CUdevice_attribute, int> values{
-        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9},
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, recording().capability_major},
         {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0},
         {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, 2'147'483'647},
         {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, 65'535},

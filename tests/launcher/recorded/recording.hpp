@@ -35,6 +35,7 @@ struct Region {
 struct Recording {
     // Set by tests.
     std::map<std::string, CUresult> failures;  ///< for the next call of, say, "cuMemAlloc"
+    int capability_major{9};
     int max_block_threads{1024};
     int best_block_threads{768};
     /// The offsets and sizes that the driver "compiles" any PTX to.

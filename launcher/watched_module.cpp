@@ -1,0 +1,183 @@
+#include <gantry/watched_module.hpp>
+
+#include "launcher/device_state.hpp"
+#include "launcher/jit_target.hpp"
+#include "launcher/kernel_state.hpp"
+#include "ptx/abi/signature_change.hpp"
+#include "ptx/compile/watched_source.hpp"
+#include "ptx/host/access.hpp"
+#include "ptx/host/fail.hpp"
+#include "ptx/host/log.hpp"
+#include "ptx/host/thread.hpp"
+#include "ptx/host/wording.hpp"
+
+#include <atomic>
+#include <map>
+
+namespace gantry {
+namespace detail {
+
+struct KernelSlot {
+    std::atomic<std::shared_ptr<const KernelState>> latest;
+};
+
+namespace {
+
+/// An editor may empty a file, or move it away, before it writes the new one.
+constexpr std::chrono::milliseconds settling_time{30};
+
+/// What the watching thread shares with the handles.
+class Versions {
+public:
+    Versions(const Device& device, const std::filesystem::path& file, WatchOptions options)
+        : context_{Access::state(device)->context},
+          options_{std::move(options)},
+          source_{file, options_.compile},
+          module_{load_compiled(context_, source_.compile())} {}
+
+    const KernelSlot& slot_for(std::string_view name) {
+        const std::scoped_lock lock{mutex_};
+        if (const auto known = slots_.find(name); known != slots_.end()) {
+            return known->second;
+        }
+        const Kernel kernel = module_.kernel(name);
+        // Once a header has changed, it is too late to ask.
+        if (has_struct_params(kernel.signature())) {
+            static_cast<void>(kernel.signature().knowledge());
+        }
+        KernelSlot& slot = slots_[std::string{name}];
+        slot.latest = Access::state(kernel).pointer();
+        return slot;
+    }
+
+    void watch(const std::stop_token& stop) {
+        while (rest(stop, options_.interval)) {
+            // Unloading waits for the GPU, which is no work for a thread that launches.
+            std::erase_if(retired_, [](const Module& old) {
+                return Access::state(old).pointer().use_count() == 1;
+            });
+            try {
+                if (source_.has_changed() && settle(stop)) {
+                    reload();
+                }
+            } catch (const std::exception& error) {
+                log_warning("cannot look for changes: {}", error.what());
+            } catch (...) {
+                log_warning("the include callback threw");
+            }
+        }
+    }
+
+private:
+    bool settle(const std::stop_token& stop) {
+        for (auto before = source_.snapshot(); rest(stop, settling_time);) {
+            if (auto now = source_.snapshot(); now == std::exchange(before, now)) {
+                return source_.has_changed();
+            }
+        }
+        return false;
+    }
+
+    /// All kernels are checked before any is swapped.
+    void swap_in(const Module& module) {
+        const std::scoped_lock lock{mutex_};
+        std::vector<Kernel> kernels;
+        for (const auto& [name, slot] : slots_) {
+            kernels.push_back(module.kernel(name));
+            if (const auto change =
+                    signature_change(slot.latest.load()->signature, kernels.back().signature())) {
+                fail(ErrorCode::arguments_refused,
+                     "kernel {} no longer takes the same arguments: {}", printable(name), *change);
+            }
+        }
+        retired_.push_back(std::exchange(module_, module));
+        auto kernel = kernels.begin();
+        for (auto& entry : slots_) {
+            entry.second.latest = Access::state(*kernel++).pointer();
+        }
+    }
+
+    void reload() {
+        Reload outcome;
+        try {
+            const Image image = source_.compile();
+            outcome.log = image.log();
+            swap_in(load_compiled(context_, image));
+        } catch (const Error& error) {
+            if (source_.has_changed()) {
+                return;  // it may have been half written
+            }
+            outcome.error = error;
+            log_warning("the old kernels keep running: {}", error.what());
+        }
+        call_host("the reload callback", options_.on_reload, outcome);
+    }
+
+    std::shared_ptr<const Context> context_;
+    WatchOptions options_;
+    WatchedSource source_;
+    std::vector<Module> retired_;
+
+    std::mutex mutex_;  ///< for the next two
+    Module module_;
+    std::map<std::string, KernelSlot, std::less<>> slots_;
+};
+
+WatchOptions completed(WatchOptions options, const Device& device) {
+    if (options.interval.count() <= 0) {
+        fail(ErrorCode::bad_request, "the interval is {} ms, and must be at least 1",
+             options.interval.count());
+    }
+    options.interval = std::min<std::chrono::milliseconds>(options.interval, std::chrono::years{1});
+    if (options.compile.arch.empty()) {
+        options.compile.arch =
+            arch_to_compile(Access::state(device)->context->device(), options.compile.use_cache);
+    }
+    return options;
+}
+
+}  // namespace
+
+class Watcher {
+public:
+    Watcher(const Device& device, const std::filesystem::path& file, WatchOptions options)
+        : versions_{std::make_shared<Versions>(device, file,
+                                               completed(std::move(options), device))},
+          thread_{start_thread(
+              [versions = versions_](const std::stop_token& stop) { versions->watch(stop); })} {}
+    Watcher(const Watcher&) = delete;
+    Watcher(Watcher&&) = delete;
+    Watcher& operator=(const Watcher&) = delete;
+    Watcher& operator=(Watcher&&) = delete;
+
+    ~Watcher() {
+        // The reload callback may drop the last handle.
+        if (thread_.get_id() == std::this_thread::get_id()) {
+            thread_.request_stop();
+            thread_.detach();
+        }
+    }
+
+    const KernelSlot& slot_for(std::string_view name) { return versions_->slot_for(name); }
+
+private:
+    std::shared_ptr<Versions> versions_;
+    std::jthread thread_;
+};
+
+}  // namespace detail
+
+Kernel WatchedKernel::current() const {
+    return detail::Access::make<Kernel>(state_->latest.load());
+}
+
+WatchedModule::WatchedModule(const Device& device, const std::filesystem::path& file,
+                             WatchOptions options)
+    : state_{std::make_shared<detail::Watcher>(device, file, std::move(options))} {}
+
+WatchedKernel WatchedModule::kernel(std::string_view name) const {
+    return detail::Access::make<WatchedKernel>(
+        std::shared_ptr<const detail::KernelSlot>{state_.pointer(), &state_->slot_for(name)});
+}
+
+}  // namespace gantry

@@ -1,0 +1,71 @@
+#include "ptx/abi/signature_change.hpp"
+
+#include "ptx/abi/signature.hpp"
+#include "ptx/host/access.hpp"
+#include "ptx/host/wording.hpp"
+#include "ptx/types/compare.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace gantry::detail {
+namespace {
+
+bool may_have_members(const Declared& param) {
+    const Type* type = param.type.get();
+    while (type->element) {
+        type = type->element.get();
+    }
+    return !is_number(*type) && type->kind != Kind::nothing;
+}
+
+/// Empty if the types' names say it all.
+std::optional<std::string> type_change(const Type& before, const Type& after) {
+    const Type* old_type = &before;
+    const Type* new_type = &after;
+    while (old_type->kind == Kind::pointer && new_type->kind == Kind::pointer &&
+           old_type->element && new_type->element) {
+        old_type = old_type->element.get();
+        new_type = new_type->element.get();
+    }
+    return element_difference(*old_type, *new_type);
+}
+
+}  // namespace
+
+bool has_struct_params(const Signature& signature) {
+    return std::ranges::any_of(Access::state(signature)->known.params, may_have_members);
+}
+
+std::optional<std::string> signature_change(const Signature& before, const Signature& after) {
+    const SignatureState& old_state = *Access::state(before);
+    const SignatureState& new_state = *Access::state(after);
+    if (old_state.params.size() != new_state.params.size()) {
+        return fmt::format("it had {}, and now has {}",
+                           counted(old_state.params.size(), "parameter"), new_state.params.size());
+    }
+    const bool needs_members = has_struct_params(before);
+    const Declarations& old_params =
+        (needs_members ? old_state.everything() : old_state.known).params;
+    const Declarations& new_params =
+        (needs_members ? new_state.everything() : new_state.known).params;
+    for (std::size_t i = 0; i < old_params.size(); ++i) {
+        const Type& old_type = *old_params[i].type;
+        const Type& new_type = *new_params[i].type;
+        if (const auto change = type_change(old_type, new_type)) {
+            return change->empty() ? fmt::format("parameter {} was {}, and is now {}", i + 1,
+                                                 with_article(old_type), with_article(new_type))
+                                   : fmt::format("for parameter {}, the {} that is passed {}",
+                                                 i + 1, describe_type(old_type), *change);
+        }
+        if (old_state.params[i].size() != new_state.params[i].size()) {
+            return fmt::format("parameter {} had {}, and now has {}", i + 1,
+                               counted(old_state.params[i].size(), "byte"),
+                               new_state.params[i].size());
+        }
+    }
+    return std::nullopt;
+}
+
+}  // namespace gantry::detail

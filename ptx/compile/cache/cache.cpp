@@ -1,0 +1,186 @@
+#include "ptx/compile/cache/cache.hpp"
+
+#include "ptx/compile/cache/entry.hpp"
+#include "ptx/compile/cache/file_lock.hpp"
+#include "ptx/compile/cache/folder.hpp"
+#include "ptx/compile/cache/memory.hpp"
+#include "ptx/host/fail.hpp"
+#include "ptx/host/log.hpp"
+
+#include <system_error>
+
+namespace gantry {
+namespace detail {
+namespace {
+
+/// Reading this much of the headers again on each hit costs more than writing their new stamps.
+constexpr std::size_t worth_restamping = std::size_t{128} << 10U;
+
+/// Machines that share a cache but not their headers would otherwise take turns at it.
+constexpr std::chrono::minutes restamp_pause{1};
+
+class Lookup {
+public:
+    explicit Lookup(const CacheQuery& query)
+        : query_{&query},
+          config_{cache_config()},
+          // A hit in memory must not keep a newly named folder empty.
+          memory_key_{
+              digest_of(WireWriter{}.digest(query.key).text(config_.folder.native()).bytes())} {}
+
+    std::optional<Product> from_memory() {
+        const MemoryCache::Bytes bytes = memory_cache().find(memory_key_);
+        auto entry = bytes ? decode_entry(query_->key, *bytes) : std::nullopt;
+        const auto renewed =
+            entry ? recheck(entry->product.dependencies, *query_->surroundings) : std::nullopt;
+        if (!entry || !renewed) {
+            return std::nullopt;
+        }
+        if (*renewed != 0) {
+            remember(encode_entry(query_->key, *entry));
+        }
+        log_debug("found {} in the cache in memory", query_->name);
+        return std::move(entry->product);
+    }
+
+    std::optional<Product> from_disk() {
+        folder_ = CacheFolder::open(config_);
+        damaged_slot_.reset();
+        for (unsigned slot = 0; folder_ && slot < CacheFolder::slots; ++slot) {
+            if (auto product = from_slot(*folder_, slot)) {
+                log_debug("found {} in the cache at {}", query_->name, folder_->path().native());
+                return product;
+            }
+        }
+        return std::nullopt;
+    }
+
+    Product wait_or_make(const std::function<Product()>& make) {
+        std::optional<Turn> turn;
+        if (const auto folder = folder_) {
+            try {
+                turn.emplace(folder->lock_file(query_->key), query_->stop_waiting);
+            } catch (const std::system_error& error) {
+                // Whether or not entries can be written is found out, and told, below.
+                log_debug("cannot lock the cache at {}: {}", folder->path().native(), error.what());
+            }
+            folder->refresh(query_->key);
+            if (auto product = from_disk()) {
+                return std::move(*product);
+            }
+        }
+        Entry entry{make(), now()};
+        if (!entry.product.failure && entry.product.is_repeatable) {
+            std::string bytes = encode_entry(query_->key, entry);
+            store(bytes);
+            remember(std::move(bytes));
+        }
+        return std::move(entry.product);
+    }
+
+private:
+    static std::uint64_t now() { return static_cast<std::uint64_t>(time_since(0).count()); }
+
+    void remember(std::string bytes) {
+        memory_cache().put(memory_key_, std::move(bytes), config_.memory_bytes);
+    }
+
+    std::optional<Product> from_slot(const CacheFolder& folder, unsigned slot) {
+        auto bytes = folder.read(query_->key, slot);
+        if (!bytes) {
+            return std::nullopt;
+        }
+        auto entry = decode_entry(query_->key, *bytes);
+        if (!entry) {
+            log_debug("an entry for {} in the cache is damaged", query_->name);
+            damaged_slot_ = damaged_slot_.value_or(slot);
+            return std::nullopt;
+        }
+        const auto renewed = recheck(entry->product.dependencies, *query_->surroundings);
+        if (!renewed) {
+            return std::nullopt;
+        }
+        folder.mark_used(query_->key, slot);
+        const bool is_due =
+            *renewed >= worth_restamping && time_since(entry->written) > restamp_pause;
+        if (*renewed != 0) {
+            entry->written = now();
+            *bytes = encode_entry(query_->key, *entry);
+        }
+        if (is_due) {
+            try {
+                folder.write(query_->key, slot, *bytes);
+            } catch (
+                const std::system_error&) {  // NOLINT(bugprone-empty-catch): it may be read-only
+            }
+        }
+        remember(std::move(*bytes));
+        return std::move(entry->product);
+    }
+
+    void store(std::string_view bytes) const {
+        try {
+            if (folder_) {
+                folder_->write(query_->key,
+                               damaged_slot_ ? *damaged_slot_ : folder_->spare_slot(query_->key),
+                               bytes);
+            }
+        } catch (const std::system_error& error) {
+            warn_about_cache(fmt::format(
+                "cannot write to the cache folder {}: {}; set GANTRY_CACHE_DIR to another",
+                config_.folder.native(), error.code().message()));
+        }
+    }
+
+    const CacheQuery* query_;
+    CacheConfig config_;
+    Digest memory_key_;
+    std::optional<CacheFolder> folder_;
+    std::optional<unsigned> damaged_slot_;
+};
+
+CacheFolder folder_to_manage() {
+    CacheConfig config = cache_config();
+    if (config.folder.empty()) {
+        fail(ErrorCode::bad_request,
+             "there is no cache folder, since HOME is not set; set GANTRY_CACHE_DIR");
+    }
+    return CacheFolder{std::move(config)};
+}
+
+}  // namespace
+
+Product cached(const CacheQuery& query, const std::function<Product()>& make) {
+    Lookup lookup{query};
+    if (auto product = lookup.from_memory()) {
+        return std::move(*product);
+    }
+    if (auto product = lookup.from_disk()) {
+        return std::move(*product);
+    }
+    return lookup.wait_or_make(make);
+}
+
+}  // namespace detail
+
+void configure_cache(CacheSettings settings) {
+    detail::set_cache_settings(std::move(settings));
+    detail::memory_cache().clear();
+}
+
+CacheUsage cache_usage() {
+    return detail::folder_to_manage().usage();
+}
+
+CacheUsage prune_cache(std::optional<std::size_t> bytes) {
+    const detail::CacheFolder folder = detail::folder_to_manage();
+    detail::memory_cache().clear();
+    try {
+        return folder.prune(bytes ? *bytes : detail::cache_config().disk_bytes);
+    } catch (const std::system_error& error) {
+        detail::fail(ErrorCode::bad_input, "cannot remove entries from {}: {}",
+                     folder.path().native(), error.code().message());
+    }
+}
+
+}  // namespace gantry

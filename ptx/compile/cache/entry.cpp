@@ -1,0 +1,34 @@
+#include "ptx/compile/cache/entry.hpp"
+
+namespace gantry::detail {
+namespace {
+
+constexpr std::string_view entry_magic = "gantry cache entry";
+
+}  // namespace
+
+std::string encode_entry(const Digest& key, const Entry& entry) {
+    WireWriter out;
+    out.text(entry_magic).number(entry_version).digest(key).number(entry.written);
+    write_product(out, entry.product);
+    return out.digest(digest_of(out.bytes())).bytes();
+}
+
+std::optional<Entry> decode_entry(const Digest& key, std::string_view bytes) {
+    const std::string_view checked = bytes.substr(0, bytes.size() - sizeof(Digest));
+    if (bytes.substr(checked.size()) != bytes_of(digest_of(checked))) {
+        return std::nullopt;
+    }
+    try {
+        WireReader in{checked};
+        if (in.text() != entry_magic || in.number() != entry_version || in.digest() != key) {
+            return std::nullopt;
+        }
+        const std::uint64_t written = in.number();
+        return Entry{read_product(in), written};
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
+}  // namespace gantry::detail

@@ -1,0 +1,99 @@
+#include "ptx/compile/cache/file_lock.hpp"
+
+#include "ptx/host/file_stamp.hpp"
+#include "ptx/host/log.hpp"
+#include "ptx/host/thread.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+
+namespace gantry::detail {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+int set_lock(const Descriptor& file, short kind) {
+    struct flock whole_file{};
+    whole_file.l_type = kind;
+    return fcntl(file.number(), F_OFD_SETLK, &whole_file);  // NOLINT(*-vararg)
+}
+
+/// A holder that finishes removes its file. One that dies leaves it.
+bool is_still_at(const std::filesystem::path& path, const Descriptor& file) {
+    const auto named = file_status(AT_FDCWD, path.c_str());
+    const auto open = file_status(file.number(), "");
+    return named && open && named->stamp.inode == open->stamp.inode;
+}
+
+/// A shared lock lets all who wait go on at once. Gives false if waiting was given up.
+bool wait_for_holder(const Descriptor& file, Deadline deadline) {
+    std::uint64_t beat = 0;
+    Clock::time_point last_heard = Clock::now();
+    for (std::chrono::milliseconds pause{1}; !try_lock(file, true);) {
+        // Only a change counts, since another machine's clock set the time.
+        if (const auto status = file_status(file.number(), "");
+            status && status->stamp.modified != beat) {
+            beat = status->stamp.modified;
+            last_heard = Clock::now();
+        }
+        if (has_passed(last_heard + Turn::patience) || has_passed(deadline)) {
+            return false;
+        }
+        std::this_thread::sleep_for(pause);
+        pause = std::min(pause * 2, std::chrono::milliseconds{50});
+    }
+    set_lock(file, F_UNLCK);
+    return true;
+}
+
+}  // namespace
+
+bool try_lock(const Descriptor& file, bool is_shared) {
+    if (set_lock(file, is_shared ? F_RDLCK : F_WRLCK) == 0) {
+        return true;
+    }
+    if (errno != EAGAIN && errno != EACCES && errno != EINTR) {
+        throw_errno();
+    }
+    return false;
+}
+
+Turn::Turn(std::filesystem::path file, Deadline deadline) : path_{std::move(file)} {
+    Descriptor lock = Descriptor::open(path_, O_RDWR | O_CREAT | O_NOFOLLOW);
+    if (!lock) {
+        throw_errno();
+    }
+    // Each round after the first is for a holder that died, or for a passing shared lock.
+    for (int round = 0; !try_lock(lock); ++round) {
+        log_debug("waiting for {}", path_.native());
+        if (round == 100 || !wait_for_holder(lock, deadline) || !is_still_at(path_, lock)) {
+            return;
+        }
+        std::this_thread::sleep_for(std::chrono::milliseconds{round});
+    }
+    if (is_still_at(path_, lock)) {
+        held_ = std::move(lock);
+        heartbeat_ = start_thread([number = held_.number()](const std::stop_token& stop) {
+            while (rest(stop, std::chrono::seconds{1})) {
+                futimens(number, nullptr);
+            }
+        });
+    }
+}
+
+Turn::~Turn() {
+    heartbeat_ = {};
+    if (held_) {
+        if (is_still_at(path_, held_)) {
+            unlink(path_.c_str());
+        }
+        // A child that the host has forked would keep it past the close.
+        set_lock(held_, F_UNLCK);
+    }
+}
+
+}  // namespace gantry::detail

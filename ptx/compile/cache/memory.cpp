@@ -1,0 +1,56 @@
+#include "ptx/compile/cache/memory.hpp"
+
+namespace gantry::detail {
+namespace {
+
+std::size_t room_for(const std::string& bytes) {
+    constexpr std::size_t bookkeeping = 256;
+    return bytes.capacity() + bookkeeping;
+}
+
+}  // namespace
+
+MemoryCache::Bytes MemoryCache::find(const Digest& key) {
+    const std::scoped_lock lock{mutex_};
+    const auto found = index_.find(key);
+    if (found == index_.end()) {
+        return nullptr;
+    }
+    latest_first_.splice(latest_first_.begin(), latest_first_, found->second);
+    return found->second->second;
+}
+
+void MemoryCache::erase(Entries::iterator entry) {
+    bytes_ -= room_for(*entry->second);
+    index_.erase(entry->first);
+    latest_first_.erase(entry);
+}
+
+void MemoryCache::put(const Digest& key, std::string bytes, std::size_t limit) {
+    const std::scoped_lock lock{mutex_};
+    if (const auto old = index_.find(key); old != index_.end()) {
+        erase(old->second);
+    }
+    if (room_for(bytes) <= limit) {
+        latest_first_.emplace_front(key, std::make_shared<const std::string>(std::move(bytes)));
+        index_[key] = latest_first_.begin();
+        bytes_ += room_for(*latest_first_.front().second);
+    }
+    while (bytes_ > limit) {
+        erase(std::prev(latest_first_.end()));
+    }
+}
+
+void MemoryCache::clear() {
+    const std::scoped_lock lock{mutex_};
+    index_.clear();
+    latest_first_.clear();
+    bytes_ = 0;
+}
+
+MemoryCache& memory_cache() {
+    static MemoryCache& cache = *new MemoryCache;  // NOLINT(*-non-const-global-*): never destroyed
+    return cache;
+}
+
+}  // namespace gantry::detail

@@ -1,0 +1,82 @@
+#include "ptx/compile/headers/built_in.hpp"
+
+#include "ptx/compile/headers/standard_headers.hpp"
+
+#include <fmt/core.h>
+
+namespace gantry::detail {
+namespace {
+
+constexpr std::string_view host_cpp_headers =
+    " any atomic barrier bitset cctype cerrno cfenv charconv chrono clocale codecvt compare"
+    " condition_variable csetjmp csignal cwchar cwctype deque exception execution filesystem format"
+    " forward_list fstream future iomanip ios iosfwd iostream istream iterator latch list locale "
+    "map"
+    " memory memory_resource mutex numeric ostream queue random ranges regex semaphore set"
+    " shared_mutex source_location sstream stack stdexcept streambuf string string_view "
+    "system_error"
+    " thread typeindex typeinfo unordered_map unordered_set valarray variant vector ";
+
+constexpr std::string_view host_c_headers =
+    " ctype.h dirent.h dlfcn.h errno.h fcntl.h fenv.h getopt.h libgen.h locale.h malloc.h memory.h"
+    " mpi.h omp.h pthread.h sched.h semaphore.h setjmp.h signal.h strings.h sys/ioctl.h sys/mman.h"
+    " sys/resource.h sys/stat.h sys/time.h sys/wait.h unistd.h wchar.h ";
+
+/// The host's own would have brought these along.
+constexpr std::string_view host_cpp_text = "#include <algorithm>\n#include <cstdint>\n";
+
+constexpr std::string_view prelude_text = R"(#define GANTRY_HOST __host__ __device__
+#include <cmath>
+#include <cstdlib>
+#include <cstring>
+#include <sys/types.h>
+#if __has_include(<cuda/std/climits>)
+#include <climits>
+#endif
+)";
+
+bool is_listed(std::string_view list, std::string_view name) {
+    return name.find(' ') == std::string_view::npos &&
+           list.find(fmt::format(" {} ", name)) != std::string_view::npos;
+}
+
+}  // namespace
+
+void adapt_toolkit_header(std::string_view name, std::string& text) {
+    const auto redefine = [&](std::string_view definition, std::string_view value) {
+        if (const std::size_t at = text.rfind(definition); at != std::string::npos) {
+            const std::size_t start = at + definition.size();
+            text.replace(start, text.find('\n', start) - start, value);
+        }
+    };
+    if (name == "cuda.h") {
+        // Device code needs its types, such as CUtensorMap, and NVRTC refuses its host functions.
+        redefine("#define CUDAAPI", " __host__ __device__");
+    } else if (name.ends_with("libcxx/include/cmath")) {
+        // It defines these whether or not <cmath> has, and in some versions not as constants.
+        redefine("define INFINITY ", "__INFINITY__");
+        redefine("define NAN ", "__NAN__");
+    }
+}
+
+bool is_host_header(std::string_view name) {
+    return is_listed(host_cpp_headers, name) || is_listed(host_c_headers, name);
+}
+
+std::optional<std::string> built_in_header(std::string_view name) {
+    if (name == empty_header || name == host_prelude) {
+        return std::string{name == host_prelude ? prelude_text : ""};
+    }
+    const std::size_t slash = name.find('/');
+    const std::string_view folder = name.substr(0, slash);
+    name.remove_prefix(slash + 1);
+    if (folder == standard_folder) {
+        return standard_header(name);
+    }
+    if (folder == host_folder && is_host_header(name)) {
+        return std::string{is_listed(host_cpp_headers, name) ? host_cpp_text : ""};
+    }
+    return std::nullopt;
+}
+
+}  // namespace gantry::detail

@@ -1,0 +1,139 @@
+#include "ptx/compile/headers/dependency.hpp"
+
+#include "ptx/compile/headers/built_in.hpp"
+#include "ptx/host/descriptor.hpp"
+#include "ptx/host/wording.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <map>
+#include <system_error>
+#include <tuple>
+
+namespace gantry::detail {
+namespace {
+
+std::string folder_of(Root root, const Surroundings& surroundings) {
+    if (root == Root::working_folder) {
+        return surroundings.folder.empty() ? "." : surroundings.folder;
+    }
+    const auto index = static_cast<std::size_t>(root) - static_cast<std::size_t>(Root::toolkit);
+    return index < surroundings.toolkit.size() ? surroundings.toolkit[index] : "/dev/null";
+}
+
+bool is_on_disk(Root root) {
+    return root != Root::built_in && root != Root::callback;
+}
+
+void read_header_file(const std::string& path, Sighting& sighting) {
+    const Descriptor file = Descriptor::open(path, O_RDONLY);
+    const auto status = file ? file_status(file.number(), "") : std::nullopt;
+    if (!status) {
+        throw_errno();
+    }
+    sighting.identity = status->stamp;
+    if (status->stamp.size > max_source_bytes) {
+        sighting.problem = "this file is larger than the limit of " + byte_size(max_source_bytes);
+        return;
+    }
+    // A write after this point changes the stamp, so the stamp never vouches for other bytes. A
+    // toolkit in a rebuilt image is told by its NVRTC, which is in the key.
+    if (status->stamp.is_settled() &&
+        (status->stamp.has_change_time() || sighting.dependency.root >= Root::toolkit)) {
+        sighting.dependency.stamp = status->stamp;
+    }
+    sighting.bytes = file.read_at(0, status->stamp.size);
+}
+
+/// CUB alone is sought at a thousand paths in each include folder, all under four missing folders.
+void shorten_to_missing_folder(const std::string& base, std::string& path) {
+    for (std::size_t slash = 0; (slash = path.find('/', slash + 1)) != std::string::npos;) {
+        if (!file_status(AT_FDCWD, (base + path.substr(0, slash + 1)).c_str())) {
+            path.resize(slash + 1);
+        }
+    }
+}
+
+/// Gives whether there is such a file.
+bool look_on_disk(Sighting& sighting, const Surroundings& surroundings) {
+    auto& [root, path, content, stamp] = sighting.dependency;
+    const std::string base = path.starts_with('/') ? "" : folder_of(root, surroundings) + '/';
+    const auto status = file_status(AT_FDCWD, (base + path).c_str());
+    if (!status || status->kind != FileKind::regular) {
+        shorten_to_missing_folder(base, path);
+        return false;
+    }
+    try {
+        read_header_file(base + path, sighting);
+    } catch (const std::system_error& error) {
+        sighting.problem = "this file cannot be read: " + error.code().message();
+    }
+    return true;
+}
+
+/// Whether the file system alone shows that it holds.
+bool holds_by_status(const Dependency& dependency, const Descriptor& root) {
+    const auto status = file_status(root.number(), dependency.path.c_str());
+    if (dependency.content) {
+        return status && status->stamp == dependency.stamp && dependency.stamp.changed != 0;
+    }
+    return !status || (status->kind != FileKind::regular && !dependency.path.ends_with('/'));
+}
+
+}  // namespace
+
+Sighting look_for(Root root, std::string path, const Surroundings& surroundings) {
+    Sighting sighting{{root, std::move(path)}};
+    bool is_there = false;
+    if (is_on_disk(root)) {
+        is_there = look_on_disk(sighting, surroundings);
+    } else if (root == Root::built_in || surroundings.callback) {
+        const std::string& name = sighting.dependency.path;
+        auto code = root == Root::built_in ? built_in_header(name) : surroundings.callback(name);
+        is_there = code.has_value();
+        sighting.bytes = std::move(code).value_or("");
+    }
+    if (is_there) {
+        sighting.dependency.content =
+            sighting.problem.empty() ? digest_of(sighting.bytes) : Digest{};
+    }
+    return sighting;
+}
+
+std::optional<std::size_t> recheck(std::vector<Dependency>& dependencies,
+                                   const Surroundings& surroundings) {
+    std::map<Root, Descriptor> roots;
+    std::size_t renewed = 0;
+    for (Dependency& dependency : dependencies) {
+        if (is_on_disk(dependency.root)) {
+            const auto [root, is_new] = roots.try_emplace(dependency.root);
+            if (is_new) {
+                root->second = Descriptor::open(folder_of(dependency.root, surroundings), O_PATH);
+            }
+            if (holds_by_status(dependency, root->second)) {
+                continue;
+            }
+            if (!dependency.content) {
+                return std::nullopt;
+            }
+        }
+        const Sighting now = look_for(dependency.root, dependency.path, surroundings);
+        if (now.dependency.content != dependency.content) {
+            return std::nullopt;
+        }
+        dependency.stamp = now.dependency.stamp;
+        renewed += dependency.stamp.size;
+    }
+    return renewed;
+}
+
+void tidy(std::vector<Dependency>& dependencies) {
+    const auto key = [](const Dependency& one) {
+        return std::tie(one.root, one.path, one.content);
+    };
+    std::ranges::sort(dependencies, {}, key);
+    dependencies.erase(std::ranges::unique(dependencies, {}, key).begin(), dependencies.end());
+}
+
+}  // namespace gantry::detail

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "ptx/compile/job.hpp"
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gantry::detail {
+
+// Include folders that exist only for NVRTC.
+inline constexpr std::string_view given_folder = "/gantry:headers/";
+inline constexpr std::string_view callback_folder = "/gantry:callback/";
+inline constexpr std::string_view built_in_folder = "/gantry:built-in/";
+
+struct HeaderFile {
+    std::string text;  ///< decoded, or an `#error` that says what is wrong with the file
+    std::uint64_t device;
+    std::uint64_t inode;
+    bool is_users;          ///< and not the toolkit's or Gantry's
+    bool is_edited{false};  ///< to leave out host code
+};
+
+/// The files of one job, as NVRTC is to see them. Each is read once, so the bytes that are compiled
+/// are those that the dependencies record.
+class HeaderFiles {
+public:
+    explicit HeaderFiles(const Job& job);
+
+    /// Null if there is no such file.
+    HeaderFile* find(const std::string& path);
+
+    /// NVRTC also asks about its working folder, its scratch files and what it has in memory.
+    [[nodiscard]] bool is_not_a_header(std::string_view path) const;
+
+    /// By the path that NVRTC gave.
+    [[nodiscard]] std::map<std::string, HeaderFile>& found() noexcept { return found_; }
+
+    [[nodiscard]] std::vector<Dependency> dependencies() const;
+
+    /// For what a precompiled header read.
+    void depend_on(const std::vector<Dependency>& more);
+
+private:
+    [[nodiscard]] const Header* given(std::string_view name) const;
+    [[nodiscard]] std::pair<Root, std::string> rooted(const std::string& path) const;
+
+    const Job* job_;
+    std::string source_folder_;
+    std::map<std::string, HeaderFile> found_;
+    std::map<std::string, Dependency> missing_;
+    std::vector<Dependency> dependencies_;
+};
+
+/// Makes a log name given headers as the user does.
+std::string without_hidden_folders(std::string log);
+
+}  // namespace gantry::detail

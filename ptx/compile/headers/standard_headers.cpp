@@ -1,0 +1,64 @@
+#include "ptx/compile/headers/standard_headers.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace gantry::detail {
+namespace {
+
+/// Its first lines say how it is laid out.
+constexpr std::string_view all_standard_headers{
+#include "standard_headers.txt.inc"
+};
+
+std::string_view take_word(std::string_view& words) {
+    words.remove_prefix(std::min(words.find_first_not_of(" \n"), words.size()));
+    const std::string_view word = words.substr(0, words.find_first_of(" \n"));
+    words.remove_prefix(word.size());
+    return word;
+}
+
+std::string with_lists_expanded(std::string_view text) {
+    std::string expanded;
+    for (std::size_t start = 0; (start = text.find("\n@ ")) != std::string_view::npos;) {
+        expanded += text.substr(0, start);
+        text.remove_prefix(start + 3);
+        const std::string_view form = text.substr(0, text.find(" @"));
+        std::size_t end = text.find('\n');
+        while (text.substr(end).starts_with("\n ")) {
+            end = text.find('\n', end + 1);
+        }
+        std::string_view names = text.substr(0, end).substr(form.size() + 2);
+        for (std::string_view name; !(name = take_word(names)).empty();) {
+            expanded += '\n';
+            for (const char& c : form) {
+                expanded += c == '$' ? name : std::string_view{&c, 1};
+            }
+        }
+        text.remove_prefix(end);
+    }
+    return expanded.append(text);
+}
+
+}  // namespace
+
+std::optional<std::string> standard_header(std::string_view name) {
+    constexpr std::string_view mark = "\n== ";
+    std::string_view rest = all_standard_headers;
+    for (std::size_t start = 0; (start = rest.find(mark)) != std::string_view::npos;) {
+        rest.remove_prefix(start + mark.size());
+        std::string_view names = rest.substr(0, rest.find('\n'));
+        const std::string_view text = rest.substr(0, rest.find(mark)).substr(names.size());
+        const std::string_view first = take_word(names);
+        if (name == first) {
+            return "#pragma once" + with_lists_expanded(text);
+        }
+        if (!name.empty() && name == take_word(names)) {
+            return fmt::format("#include <{}>\n", first);
+        }
+    }
+    return std::nullopt;
+}
+
+}  // namespace gantry::detail

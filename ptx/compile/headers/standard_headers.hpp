@@ -1,0 +1,12 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace gantry::detail {
+
+/// The text of `<cmath>`, `<stdint.h>` and the like for NVRTC, which has none.
+std::optional<std::string> standard_header(std::string_view name);
+
+}  // namespace gantry::detail

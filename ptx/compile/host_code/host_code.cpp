@@ -1,0 +1,185 @@
+#include "ptx/compile/host_code/host_code.hpp"
+
+#include "ptx/compile/headers/built_in.hpp"
+#include "ptx/compile/host_code/cpp_tokens.hpp"
+#include "ptx/host/wording.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace gantry::detail {
+namespace {
+
+bool lacks_header(const Complaint& complaint) {
+    return complaint.about == Complaint::About::missing_header;
+}
+
+bool is_about_host_code(const Complaint& complaint) {
+    return lacks_header(complaint) ? is_host_header(complaint.quoted())
+                                   : complaint.about != Complaint::About::other;
+}
+
+/// By its name in quotes, or within a mangled name.
+bool is_named_in(std::string_view log, const std::string& name) {
+    const auto has = [&](const std::string& text) {
+        return log.find(text) != std::string_view::npos;
+    };
+    return !name.empty() &&
+           (has('"' + name + '"') || has('"' + name + '(') || has("::" + name + '"') ||
+            has("::" + name + '(') || has('\'' + name + '\'') ||
+            has(fmt::format("{}{}", name.size(), name)));
+}
+
+bool has_host_program(std::string_view code) {
+    for (std::string_view token; !(token = take_cpp_token(code)).empty();) {
+        if (token == "main" || token == "<<<") {
+            return true;
+        }
+    }
+    return false;
+}
+
+}  // namespace
+
+HostCode::HostCode(const Job& job, HeaderFiles& files)
+    : job_{&job}, files_{&files}, source_{job.code} {}
+
+HostCode::Texts HostCode::users_texts() {
+    Texts texts{{job_->name, &source_}};
+    for (auto& [path, file] : files_->found()) {
+        if (file.is_users) {
+            texts.emplace(path, &file.text);
+        }
+    }
+    return texts;
+}
+
+void HostCode::apply(const Triage& triage, const Texts& texts) {
+    std::ranges::copy(triage.omissions(), std::back_inserter(omitted_));
+    for (const std::string& name : triage.launched_instances()) {
+        if (std::ranges::count(launched_, name) == 0) {
+            launched_.push_back(name);
+        }
+    }
+    for (auto& [path, text] : triage.changed_texts()) {
+        *texts.at(path) = std::move(text);
+        has_edits_ = true;
+        if (path != job_->name) {
+            files_->found().at(path).is_edited = true;
+        }
+    }
+}
+
+bool HostCode::leave_out_more(std::string_view log) {
+    const std::vector<Complaint> complaints = complaints_in(log);
+    const Texts texts = users_texts();
+    const bool blames_toolkit = std::ranges::any_of(complaints, [&](const Complaint& complaint) {
+        const std::string file{complaint.file};
+        return files_->found().contains(file) && !texts.contains(file);
+    });
+    const bool blames_host_code = std::ranges::any_of(complaints, is_about_host_code);
+    if (!is_present() && !blames_host_code && !blames_toolkit) {
+        return false;
+    }
+    // A missing header ends a compile, so nothing after it has been seen.
+    const bool is_cut_short = std::ranges::any_of(complaints, lacks_header);
+    const bool was_program = is_program_;
+    const auto is_program = [](const auto& text) { return has_host_program(*text.second); };
+    is_program_ = is_program_ ||
+                  (blames_host_code && (is_cut_short || std::ranges::any_of(texts, is_program)));
+
+    Triage triage{texts, job_->defines};
+    if (blames_toolkit) {
+        triage.take_host_libraries();
+        is_program_ = is_program_ || triage.has_changes();
+    }
+    if (!triage.has_changes() && !is_cut_short) {
+        triage.take_host_code(complaints, is_program_);
+        if (is_program_ &&
+            !job_->has_option({"default-device", "device-as-default-execution-space"})) {
+            triage.take_plain_host_functions();
+        }
+        // Last, since an error may only follow from another.
+        if (!triage.has_changes() && was_program) {
+            triage.take_broken_declarations(complaints);
+        }
+    }
+    const bool has_changed = triage.has_changes() || is_program_ != was_program;
+    apply(triage, texts);
+    return has_changed;
+}
+
+bool HostCode::drop_launched_instances(std::string_view log) {
+    const std::vector<Complaint> complaints = complaints_in(log);
+    const auto is_blamed = [&](const std::string& name) {
+        return std::ranges::any_of(complaints, [&](const Complaint& complaint) {
+            return complaint.file == "__nv_name_map" &&
+                   complaint.shown.find(name) != std::string_view::npos;
+        });
+    };
+    if (std::erase_if(launched_, is_blamed) != 0) {
+        return true;
+    }
+    // An error inside an instance is one that nvcc would give too.
+    const bool blames_names =
+        std::ranges::count(complaints, "__nv_name_map", &Complaint::file) != 0;
+    return blames_names && !std::exchange(launched_, {}).empty();
+}
+
+std::string HostCode::explain(std::string_view log) const {
+    constexpr std::size_t most_notes = 8;
+    std::vector<std::string> notes;
+    const auto add = [&](std::string note) {
+        if (notes.size() < most_notes && std::ranges::count(notes, note) == 0) {
+            notes.push_back(std::move(note));
+        }
+    };
+    for (const Omission& omission : omitted_) {
+        const std::string& name = omission.name;
+        if (is_named_in(log, name) ||
+            (name.starts_with("thrust/") && log.find("thrust") != std::string_view::npos)) {
+            add(fmt::format("{}: note: {} was left out as host code: {}", omission.place,
+                            omission.full_name(), omission.reason));
+        }
+    }
+    for (const Complaint& complaint : complaints_in(log)) {
+        const std::string place = fmt::format("{}({})", complaint.file, complaint.line);
+        if (lacks_header(complaint)) {
+            if (has_host_program(job_->code)) {
+                add(
+                    fmt::format("{}: note: if only host code needs {}, put its #include inside "
+                                "#ifndef __CUDACC_RTC__",
+                                place, complaint.quoted()));
+            }
+        } else if (is_program_ && complaint.about != Complaint::About::other) {
+            add(place +
+                ": note: this may be device code too, as in a macro that gives both; if it "
+                "is only host code, put it inside #ifndef __CUDACC_RTC__");
+        } else if (is_program_ &&
+                   (complaint.message.starts_with("namespace \"std\" has no member") ||
+                    complaint.shown.substr(std::min(complaint.column, complaint.shown.size()))
+                        .starts_with("std::"))) {
+            add(place +
+                ": note: this is in or beside device code, which cannot have the host's "
+                "standard library");
+        }
+    }
+    return notes.empty() ? "" : '\n' + joined(notes, "\n");
+}
+
+std::string HostCode::summary() const {
+    std::vector<std::string> names;
+    NameSet seen{""};
+    for (const Omission& omission : omitted_) {
+        if (seen.insert(omission.full_name()).second) {
+            names.push_back(omission.full_name());
+        }
+    }
+    return names.empty() ? ""
+                         : fmt::format("{}: note: left out as host code: {}", job_->name,
+                                       first_few(names, ", "));
+}
+
+}  // namespace gantry::detail

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// Where the declarations of a C++ file begin and end. It is a guess from tokens alone, so nothing
+/// here says what is host code: the compiler does.
+namespace gantry::detail {
+
+using NameSet = std::set<std::string, std::less<>>;
+
+/// Views into a file's text.
+using Tokens = std::span<const std::string_view>;
+
+struct Item {
+    enum class Kind : unsigned char { function, record, other };
+
+    Kind kind{Kind::other};
+    Tokens all{};
+    Tokens head{};  ///< before a body, a constructor's initialisers or `=`
+    Tokens tail{};  ///< the variables after a struct's or an enum's `}`
+    std::string_view name{};
+    std::string_view owner{};       ///< the struct that it is a member of
+    std::string_view specifiers{};  ///< the first token after `template <…>` and `extern "C"`
+    bool has_body{false};
+    bool is_qualified{false};       ///< as in `Timer::start`
+    bool is_specialisation{false};  ///< or an instantiation
+    bool follows_macro{false};      ///< which may be a part of it
+    std::vector<Item> members{};
+};
+
+/// The text must outlive it.
+class Outline {
+public:
+    /// `macros` are the names that are known to be macros.
+    Outline(std::string_view text, const NameSet& macros);
+    Outline(const Outline&) = delete;
+    Outline(Outline&&) = default;
+    Outline& operator=(const Outline&) = delete;
+    Outline& operator=(Outline&&) = default;
+    ~Outline() = default;
+
+    /// Those of all namespaces, in order.
+    [[nodiscard]] const std::vector<Item>& items() const noexcept { return items_; }
+
+private:
+    std::vector<std::string_view> tokens_;
+    std::vector<Item> items_;
+};
+
+/// A directive's own tokens: {"include", "<", "vector", ">"}.
+std::vector<std::string_view> words_of_directive(std::string_view directive);
+
+std::vector<std::string_view> directives_in(std::string_view text);
+
+bool may_be_macro(std::string_view token, const NameSet& macros);
+
+bool is_any_of(std::string_view token, std::initializer_list<std::string_view> words);
+
+}  // namespace gantry::detail

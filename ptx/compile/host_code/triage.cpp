@@ -1,0 +1,320 @@
+#include "ptx/compile/host_code/triage.hpp"
+
+#include "ptx/compile/headers/built_in.hpp"
+#include "ptx/types/spelling.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+namespace gantry::detail {
+namespace {
+
+constexpr std::string_view unmarked_function = "it is not marked __device__ or __global__";
+constexpr std::string_view unmarked_variable = "it is not marked __device__ or __constant__";
+
+bool has_token(Tokens tokens, std::string_view token) {
+    return std::ranges::find(tokens, token) != tokens.end();
+}
+
+bool is_host_library(std::string_view header) {
+    const auto starts = [&](std::string_view prefix) { return header.starts_with(prefix); };
+    constexpr std::array for_devices{"thrust/complex.h", "thrust/functional.h", "thrust/iterator/",
+                                     "thrust/limits.h",  "thrust/pair.h",       "thrust/swap.h",
+                                     "thrust/tuple.h"};
+    constexpr std::array for_hosts{
+        "thrust/", "cub/device/",       "cub/util_allocator", "cublas", "cudnn",
+        "cufft",   "cusolver",          "cusparse",           "nccl.h", "nvrtc.h",
+        "nvtx3/",  "cuda_gl_interop.h", "cuda_profiler_api.h"};
+    return std::ranges::any_of(for_hosts, starts) && std::ranges::none_of(for_devices, starts);
+}
+
+/// `ns::scale<float>`, if the tokens end with such a name.
+std::string instance_ending(Tokens tokens) {
+    constexpr std::size_t longest = 256;
+    tokens = tokens.last(std::min(tokens.size(), longest));
+    std::size_t start = tokens.size();
+    for (long depth = 0; start != 0;) {
+        const std::string_view token = tokens[--start];
+        depth += static_cast<int>(token == ">") + (token == ">>>" ? 3 : 0) -
+                 static_cast<int>(token == "<");
+        if (token.find_first_of(";\"'{}") != std::string_view::npos || token == "_Pragma") {
+            return {};
+        }
+        if (depth <= 0) {
+            break;
+        }
+    }
+    if (start == 0 || tokens[start] != "<" || !is_identifier(tokens[--start])) {
+        return {};
+    }
+    while (start >= 2 && tokens[start - 1] == "::" && is_identifier(tokens[start - 2])) {
+        start -= 2;
+    }
+    std::string name;
+    for (std::size_t i = start; i < tokens.size(); ++i) {
+        name.append(i > start && tokens[i - 1].end() != tokens[i].begin() ? " " : "")
+            .append(tokens[i]);
+    }
+    return name;
+}
+
+}  // namespace
+
+Triage::Triage(const std::map<std::string, std::string*>& files, std::span<const Header> defines)
+    : device_marks_{"__global__", "__device__", "__constant__", "__shared__", "__managed__"} {
+    std::vector<std::string_view> texts;
+    for (const auto& file : files) {
+        texts.emplace_back(*file.second);
+    }
+    for (const Header& define : defines) {
+        texts.emplace_back(define.code);
+    }
+    read_macros(texts);
+    for (const auto& [name, text] : files) {
+        const FileEditor& editor = files_.try_emplace(name, *text, macros_).first->second;
+        std::ranges::for_each(editor.items(),
+                              [this](const Item& item) { note_device_names(item); });
+    }
+}
+
+void Triage::read_macros(std::span<const std::string_view> texts) {
+    std::multimap<std::string_view, std::string_view> macros_using;
+    for (const std::string_view text : texts) {
+        for (const std::string_view directive : directives_in(text)) {
+            const std::vector<std::string_view> words = words_of_directive(directive);
+            if (words.size() < 2 || words[0] != "define") {
+                continue;
+            }
+            macros_.emplace(words[1]);
+            for (const std::string_view word : std::span{words}.subspan(2)) {
+                macros_using.emplace(word, words[1]);
+                device_names_.emplace(word);
+            }
+        }
+    }
+    std::vector<std::string_view> marks(device_marks_.begin(), device_marks_.end());
+    while (!marks.empty()) {
+        const auto [first, last] = macros_using.equal_range(marks.back());
+        marks.pop_back();
+        for (auto user = first; user != last; ++user) {
+            if (device_marks_.emplace(user->second).second) {
+                marks.push_back(user->second);
+            }
+        }
+    }
+}
+
+void Triage::note_device_names(const Item& item) {
+    const bool is_host_function = item.kind == Item::Kind::function &&
+                                  !has_device_mark(item.head) && !may_hide_a_mark(item) &&
+                                  !has_token(item.head, "constexpr");
+    if (is_host_function) {
+        return;
+    }
+    for (const std::string_view token : item.all) {
+        if (token.data() != item.name.data() && is_identifier(token)) {
+            device_names_.emplace(token);
+        }
+    }
+}
+
+bool Triage::has_device_mark(Tokens tokens) const {
+    return std::ranges::any_of(
+        tokens, [&](std::string_view token) { return device_marks_.contains(token); });
+}
+
+bool Triage::may_hide_a_mark(const Item& item) const {
+    // Marks come before the name. What stands right before it, or before a `*`, is its type.
+    const auto name = std::ranges::find(item.head, item.name.data(), &std::string_view::data);
+    const auto may_be_mark = [&](std::string_view token, std::string_view next) {
+        return token != "__host__" && token != kept_mark && may_be_macro(token, macros_) &&
+               !is_any_of(next, {"*", "&", "::", ",", ">"});
+    };
+    return item.follows_macro || std::adjacent_find(item.head.begin(), name, may_be_mark) != name;
+}
+
+bool Triage::is_device_code(const Item& item) const {
+    if (item.kind == Item::Kind::record) {
+        return has_device_mark(item.all);
+    }
+    // A kernel whose mark is forgotten or misspelled is an error, and not host code.
+    const bool has_threads = has_token(item.all, "threadIdx") || has_token(item.all, "blockIdx");
+    return has_device_mark(item.head) || (has_threads && !has_device_mark(item.all));
+}
+
+bool Triage::can_drop(const Item& item) const {
+    // Without a specialisation, device code would take the general template and say nothing.
+    const bool specialises = item.is_specialisation && item.kind != Item::Kind::function;
+    return !is_device_code(item) && !specialises && item.specifiers != "static_assert" &&
+           is_any_of(item.all.back(), {";", "}"});
+}
+
+template <class Take>
+void Triage::for_each_place(std::span<const Complaint> complaints, const Take& take) {
+    for (const Complaint& complaint : complaints) {
+        const auto file = files_.find(std::string{complaint.file});
+        if (const auto place =
+                file == files_.end() ? std::nullopt : file->second.place_of(complaint)) {
+            take(*file, *place, complaint);
+        }
+    }
+}
+
+void Triage::note(const File& file, const Item& item, std::string_view reason) {
+    const std::size_t line = file.second.line_of(item.name.empty() ? item.all.front() : item.name);
+    omissions_.push_back({std::string{item.name}, fmt::format("{}({})", file.first, line),
+                          std::string{reason}, std::string{item.owner}});
+    for (std::size_t i = 0; i < item.all.size(); ++i) {
+        if (std::string name = item.all[i] == "<<<" ? instance_ending(item.all.first(i)) : "";
+            !name.empty()) {
+            launched_.insert(std::move(name));
+        }
+    }
+}
+
+void Triage::drop(File& file, const Item& item, std::string_view reason) {
+    if (can_drop(item) && taken_.insert(&item).second) {
+        file.second.erase(item.all);
+        note(file, item, reason);
+    }
+}
+
+void Triage::take_function(File& file, const Item& item, bool is_member, std::string_view reason) {
+    const bool was_kept = has_token(item.head, kept_mark);
+    const bool is_constexpr =
+        has_token(item.head, "constexpr") || has_token(item.head, "consteval");
+    // It stays declared where taking it away could choose another overload or change a layout.
+    const bool is_wanted = is_member || item.name == "operator" || item.is_specialisation ||
+                           device_names_.contains(item.name);
+    const bool keeps_body = is_constexpr && !was_kept;
+    if (item.name == "main" || (was_kept && !item.has_body) ||
+        (!keeps_body &&
+         (!is_wanted || (item.is_qualified && !is_member && !item.is_specialisation)))) {
+        drop(file, item, reason);
+        return;
+    }
+    if (is_device_code(item) || item.specifiers.empty() || !taken_.insert(&item).second) {
+        return;
+    }
+    if (!was_kept) {
+        file.second.insert_before(item.specifiers, kept_mark);
+    }
+    if (!keeps_body) {
+        if (item.has_body) {
+            file.second.erase(
+                item.all.subspan(item.head.size() - (item.head.back() == "try" ? 1 : 0)), ";");
+        }
+        note(file, item, reason);
+    }
+}
+
+void Triage::take_variables(File& file, const Item& item) {
+    if (item.kind != Item::Kind::record) {
+        // A function too is called a variable, if its first parameter has an unknown type.
+        drop(file, item, item.has_body ? unmarked_function : unmarked_variable);
+    } else if (!item.tail.empty() && taken_.insert(&item).second) {
+        file.second.erase(item.tail);
+        omissions_.push_back(
+            {std::string{item.tail.front()},
+             fmt::format("{}({})", file.first, file.second.line_of(item.tail.front())),
+             std::string{unmarked_variable}});
+    }
+}
+
+void Triage::take_host_code(std::span<const Complaint> complaints, bool is_program) {
+    // The compiler takes any nonsense for a host variable.
+    std::set<const Item*> in_doubt;
+    for_each_place(complaints,
+                   [&](File& /*file*/, const FileEditor::Place& place, const Complaint& complaint) {
+                       const Item& item = *place.items.back();
+                       const bool is_in_body = item.has_body && !item.head.empty() &&
+                                               place.at.begin() > item.head.back().end();
+                       if (complaint.about == Complaint::About::other && !is_in_body &&
+                           (!is_program || may_hide_a_mark(item))) {
+                           in_doubt.insert(&item);
+                       }
+                   });
+    for_each_place(complaints,
+                   [&](File& file, const FileEditor::Place& place, const Complaint& complaint) {
+                       const Item& item = *place.items.back();
+                       if (in_doubt.contains(&item)) {
+                           return;
+                       }
+                       if (complaint.about == Complaint::About::host_variable) {
+                           take_variables(file, item);
+                       } else if (complaint.about == Complaint::About::host_function &&
+                                  item.kind == Item::Kind::function) {
+                           take_function(file, item, place.items.size() > 1, unmarked_function);
+                       }
+                   });
+}
+
+void Triage::take_plain_host_functions() {
+    for (File& file : files_) {
+        for (const Item& item : file.second.items()) {
+            if (item.kind == Item::Kind::function && item.has_body && !item.is_qualified &&
+                !has_token(item.head, kept_mark) && !may_hide_a_mark(item) &&
+                !may_be_macro(item.name, macros_) && !device_names_.contains(item.name) &&
+                !item.is_specialisation) {
+                take_function(file, item, false, unmarked_function);
+            }
+        }
+    }
+}
+
+void Triage::take_broken(File& file, const FileEditor::Place& place, std::string_view reason) {
+    const Item& item = *place.items.back();
+    const bool is_member = place.items.size() > 1;
+    const bool is_function = item.kind == Item::Kind::function;
+    const bool was_kept = has_token(item.head, kept_mark);
+    const bool shapes_its_struct =
+        is_function ? has_token(item.head, "virtual") && !item.has_body
+                    : !is_any_of(item.specifiers, {"static", "using", "typedef", "friend"});
+    if (is_member && shapes_its_struct) {
+        drop(file, *place.items.front(), reason);
+    } else if (is_function && (was_kept || !may_hide_a_mark(item))) {
+        take_function(file, item, is_member, reason);
+    } else if (!is_function && !may_hide_a_mark(item)) {
+        drop(file, item, reason);
+    }
+}
+
+void Triage::take_broken_declarations(std::span<const Complaint> complaints) {
+    for_each_place(complaints,
+                   [this](File& file, const FileEditor::Place& place, const Complaint& complaint) {
+                       take_broken(file, place, complaint.message);
+                   });
+}
+
+void Triage::take_host_libraries() {
+    for (auto& [name, editor] : files_) {
+        for (const std::string_view directive : directives_in(editor.text())) {
+            const std::vector<std::string_view> words = words_of_directive(directive);
+            const std::string_view header = directive.substr(directive.find_first_of("<\"") + 1);
+            if (!words.empty() && words.front() == "include" && is_host_library(header)) {
+                editor.erase_directive(directive);
+                omissions_.push_back({std::string{header.substr(0, header.find_first_of(">\""))},
+                                      fmt::format("{}({})", name, editor.line_of(directive)),
+                                      "NVRTC cannot compile it"});
+            }
+        }
+    }
+}
+
+bool Triage::has_changes() const {
+    return std::ranges::any_of(files_, [](const File& file) { return file.second.has_changes(); });
+}
+
+std::map<std::string, std::string> Triage::changed_texts() const {
+    std::map<std::string, std::string> texts;
+    for (const auto& [name, editor] : files_) {
+        if (editor.has_changes()) {
+            texts.emplace(name, editor.changed_text());
+        }
+    }
+    return texts;
+}
+
+}  // namespace gantry::detail

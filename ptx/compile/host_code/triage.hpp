@@ -1,0 +1,83 @@
+#pragma once
+
+#include "ptx/compile/host_code/file_editor.hpp"
+
+#include <gantry/compile.hpp>
+
+#include <map>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gantry::detail {
+
+/// Something that was left out.
+struct Omission {
+    std::string name;
+    std::string place;  ///< "k.cu(12)"
+    std::string reason;
+    std::string owner{};  ///< of a member
+
+    [[nodiscard]] std::string full_name() const {
+        return owner.empty() ? name : owner + "::" + name;
+    }
+};
+
+/// Decides, for the errors of one compile, which declarations go.
+class Triage {
+public:
+    /// The user's texts by their names, and the texts that only define macros.
+    Triage(const std::map<std::string, std::string*>& files, std::span<const Header> defines);
+
+    /// What the compiler has called host code. If it has other errors too, only from a program.
+    void take_host_code(std::span<const Complaint> complaints, bool is_program);
+
+    /// Functions that can be nothing else. The compiler stops at 100 errors, and after one it may
+    /// pass over the next declarations, so waiting for its word would take many compiles.
+    void take_plain_host_functions();
+
+    /// Declarations with errors and no device code, such as a struct with a `std::string`.
+    void take_broken_declarations(std::span<const Complaint> complaints);
+
+    /// Includes of libraries that only host code can call.
+    void take_host_libraries();
+
+    [[nodiscard]] bool has_changes() const;
+
+    /// By file. The texts that were given must not change before this is done with.
+    [[nodiscard]] std::map<std::string, std::string> changed_texts() const;
+
+    [[nodiscard]] const std::vector<Omission>& omissions() const noexcept { return omissions_; }
+    [[nodiscard]] const NameSet& launched_instances() const noexcept { return launched_; }
+
+private:
+    using File = std::pair<const std::string, FileEditor>;
+
+    void read_macros(std::span<const std::string_view> texts);
+    void note_device_names(const Item& item);
+    [[nodiscard]] bool has_device_mark(Tokens tokens) const;
+    [[nodiscard]] bool may_hide_a_mark(const Item& item) const;
+    [[nodiscard]] bool is_device_code(const Item& item) const;
+    [[nodiscard]] bool can_drop(const Item& item) const;
+
+    template <class Take>
+    void for_each_place(std::span<const Complaint> complaints, const Take& take);
+
+    void take_function(File& file, const Item& item, bool is_member, std::string_view reason);
+    void take_variables(File& file, const Item& item);
+    void take_broken(File& file, const FileEditor::Place& place, std::string_view reason);
+    void drop(File& file, const Item& item, std::string_view reason);
+    void note(const File& file, const Item& item, std::string_view reason);
+
+    NameSet macros_;
+    NameSet device_marks_;  ///< `__device__` and the like, and the macros that may give one
+    NameSet device_names_;  ///< every name in code with such a mark, or in a macro
+    std::map<std::string, FileEditor> files_;
+    std::set<const Item*> taken_;
+    std::vector<Omission> omissions_;
+    NameSet launched_;
+};
+
+}  // namespace gantry::detail

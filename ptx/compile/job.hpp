@@ -1,0 +1,54 @@
+#pragma once
+
+#include "ptx/compile/headers/dependency.hpp"
+#include "ptx/host/wire.hpp"
+
+#include <gantry/compile.hpp>
+
+#include <array>
+#include <chrono>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gantry::detail {
+
+/// The environment variables that change what NVRTC gives.
+inline constexpr std::array compiler_variables{"NVRTC_APPEND_FLAGS", "NV_NVVM_VERSION",
+                                               "LLVM_OVERRIDE_PRODUCER"};
+
+/// One compile, checked and complete: it gives the same in any process, at any later time.
+struct Job {
+    // These make its key.
+    Digest compiler{};  ///< the build of NVRTC
+    std::string name{};
+    std::string code{};
+    std::string arch{};
+    std::vector<std::string> flags{};
+    std::vector<Header> defines{};  ///< each is included before the source
+    std::vector<Header> headers{};  ///< decoded, and sorted by name
+    std::vector<std::string> instances{};
+    std::vector<std::string> environment{};  ///< the values of `compiler_variables`
+    bool wants_probes{true};
+
+    Surroundings surroundings{};
+    std::chrono::milliseconds time_limit{0};
+    bool use_cache{true};
+    bool expects_edits{false};  ///< so a precompiled header is worth making at once
+
+    /// Whether it has one of these options, named without dashes.
+    [[nodiscard]] bool has_option(std::initializer_list<std::string_view> names) const;
+};
+
+/// `-lineinfo` and `--std=c++20` are called "lineinfo" and "std".
+bool is_option(std::string_view flag, std::initializer_list<std::string_view> names);
+
+Digest key_of(const Job& job);
+
+/// All but the callback itself.
+void write_job(WireWriter& out, const Job& job);
+
+/// `callback` stands in for the job's, if it had one.
+Job read_job(WireReader& in, IncludeCallback callback);
+
+}  // namespace gantry::detail

@@ -1,0 +1,215 @@
+#include <gantry/link.hpp>
+
+#include "ptx/compile/cache/cache.hpp"
+#include "ptx/compile/compile.hpp"
+#include "ptx/compile/flags.hpp"
+#include "ptx/compile/link/link_input.hpp"
+#include "ptx/compile/source_origin.hpp"
+#include "ptx/compile/toolkit.hpp"
+#include "ptx/compile/workers/worker.hpp"
+#include "ptx/host/access.hpp"
+#include "ptx/host/fail.hpp"
+#include "ptx/host/log.hpp"
+#include "ptx/host/wording.hpp"
+#include "ptx/image/cubin.hpp"
+#include "ptx/image/ptx_module.hpp"
+
+#include <algorithm>
+
+namespace gantry {
+namespace detail {
+namespace {
+
+/// Asks each of the linked sources.
+class LinkedOrigin final : public Origin {
+public:
+    explicit LinkedOrigin(std::vector<std::shared_ptr<const Origin>> sources)
+        : sources_{std::move(sources)} {}
+
+    [[nodiscard]] std::string probe_for(std::string_view symbol) const override {
+        return first_answer(&Origin::probe_for, symbol);
+    }
+
+    [[nodiscard]] std::string symbol_for(std::string_view instance) const override {
+        return first_answer(&Origin::symbol_for, instance);
+    }
+
+    [[nodiscard]] std::optional<Declarations> debug_info_for(
+        std::string_view symbol) const override {
+        for (const auto& source : sources_) {
+            if (auto declarations = source->debug_info_for(symbol)) {
+                return declarations;
+            }
+        }
+        return std::nullopt;
+    }
+
+    [[nodiscard]] Image with_instance(const std::string& /*instance*/) const override {
+        fail(
+            ErrorCode::bad_request,
+            "a linked image has only the instances that were named in CompileOptions::instantiate");
+    }
+
+private:
+    [[nodiscard]] std::string first_answer(std::string (Origin::*ask)(std::string_view) const,
+                                           std::string_view name) const {
+        for (const auto& source : sources_) {
+            if (std::string answer = ((*source).*ask)(name); !answer.empty()) {
+                return answer;
+            }
+        }
+        return {};
+    }
+
+    std::vector<std::shared_ptr<const Origin>> sources_;
+};
+
+Compiled compile_relocatable(const Source& source, CompileOptions options, bool is_lto) {
+    std::erase_if(options.options, [](const std::string& option) {
+        return is_option(
+            option, {"rdc", "relocatable-device-code", "dc", "device-c", "dlto", "dlink-time-opt"});
+    });
+    options.options.emplace_back("--relocatable-device-code=true");
+    if (is_lto) {
+        options.options.emplace_back("--dlink-time-opt");
+    }
+    Compiled compiled = compile_job(make_job(source, options));
+    check_succeeded(compiled.product);
+    if ((is_lto ? compiled.product.lto_ir : compiled.product.cubin).empty()) {
+        fail(ErrorCode::bad_request,
+             "with the options '{}' NVRTC makes nothing of {} that can be linked",
+             joined(options.options, " "), source.name());
+    }
+    return compiled;
+}
+
+class Link {
+public:
+    explicit Link(const LinkOptions& options)
+        : options_{&options}, arch_{chosen_arch(options.arch)} {
+        job_.linker = nvjitlink_library().build;
+        job_.time_limit = checked_time_limit(options.time_limit);
+        job_.flags = {"-arch=" + to_string(Arch{arch_.number, arch_.suffix})};
+        std::ranges::transform(options.options, std::back_inserter(job_.flags), checked_option);
+    }
+
+    void add(const SourceToLink& input) {
+        CompileOptions options = input.options;
+        options.arch = to_string(arch_);
+        options.use_cache = options.use_cache && options_->use_cache;
+        // NVRTC does not give both LTO-IR and debug information.
+        const bool is_lto = (options_->lto || arch_.is_virtual) &&
+                            std::ranges::none_of(options.options, [](const std::string& option) {
+                                return is_option(option, {"G", "device-debug"});
+                            });
+        auto [job, product] = compile_relocatable(input.source, std::move(options), is_lto);
+        add_log(product.log);
+        CodeToLink code{{is_lto ? LinkKind::lto_ir : LinkKind::cubin, job.name,
+                         is_lto ? product.lto_ir : product.cubin},
+                        is_lto,
+                        nullptr};
+        if (!is_lto) {
+            code.ptx =
+                std::make_shared<const Code>(job.name, Arch{arch_.number, arch_.suffix, true},
+                                             product.ptx, std::nullopt, Code::Relatives{});
+        }
+        add(code);
+        sources_.push_back(std::make_shared<const SourceOrigin>(std::move(job), product, arch_));
+    }
+
+    void add(const CodeToLink& input) {
+        if (arch_.is_virtual && !input.has_lto_ir) {
+            fail(ErrorCode::bad_request,
+                 "a link gives PTX only from sources and LTO-IR, and {} is neither; link for sm_{}",
+                 input.part.name, arch_.number);
+        }
+        job_.name += (job_.name.empty() ? "" : " + ") + input.part.name;
+        job_.parts.push_back(input.part);
+        has_lto_ir_ = has_lto_ir_ || input.has_lto_ir;
+        if (input.ptx) {
+            ptx_.push_back(input.ptx);
+        }
+    }
+
+    Image finish() {
+        if (has_lto_ir_) {
+            job_.flags.emplace_back("-lto");
+        }
+        // Linking to PTX passes over undefined symbols, so it is linked to a cubin as well.
+        Product product = linked();
+        if (arch_.is_virtual) {
+            job_.flags.emplace_back("-ptx");
+            product = linked();
+        }
+        add_log(product.log);
+        std::string bytes = std::move(arch_.is_virtual ? product.ptx : product.cubin);
+        Contents contents =
+            arch_.is_virtual ? read_ptx(bytes, job_.name) : read_cubin(bytes, job_.name);
+        Code::Relatives relatives{std::move(ptx_),
+                                  std::make_shared<const LinkedOrigin>(std::move(sources_))};
+        return make_image(
+            job_.name,
+            {{std::make_shared<const Code>(job_.name, arch_, std::move(bytes), std::move(contents),
+                                           std::move(relatives))}},
+            joined(logs_, "\n"));
+    }
+
+private:
+    void add_log(const std::string& log) {
+        if (!log.empty()) {
+            log_warning("{}", log);
+            logs_.push_back(log);
+        }
+    }
+
+    [[nodiscard]] Product linked() const {
+        // In a new process each time: after one link, nvJitLink can crash on an error in the next.
+        const auto make = [this] {
+            Product product = Worker{}.link(job_);
+            check_succeeded(product);
+            log_debug("linked {}: {}", job_.name, joined(job_.flags, " "));
+            return product;
+        };
+        if (!options_->use_cache) {
+            return make();
+        }
+        WireWriter key;
+        write_link_job(key.text("link"), job_);
+        const Surroundings none;
+        return cached({digest_of(key.bytes()), job_.name, &none, deadline_after(job_.time_limit)},
+                      make);
+    }
+
+    const LinkOptions* options_;
+    Arch arch_;
+    LinkJob job_;
+    bool has_lto_ir_{false};
+    std::vector<CodeRef> ptx_;
+    std::vector<std::shared_ptr<const Origin>> sources_;
+    std::vector<std::string> logs_;
+};
+
+}  // namespace
+}  // namespace detail
+
+Image link(const std::vector<LinkInput>& inputs, const LinkOptions& options) {
+    if (inputs.empty()) {
+        detail::fail(ErrorCode::bad_request, "a link needs at least one input");
+    }
+    detail::Link whole{options};
+    for (const LinkInput& input : inputs) {
+        std::visit([&](const auto& kind) { whole.add(kind); }, detail::Access::state(input)->input);
+    }
+    return whole.finish();
+}
+
+std::vector<std::byte> compile_lto_ir(const Source& source, const CompileOptions& options) {
+    const detail::Product product = detail::compile_relocatable(source, options, true).product;
+    if (!product.log.empty()) {
+        detail::log_warning("{}", product.log);
+    }
+    const auto bytes = std::as_bytes(std::span{product.lto_ir});
+    return {bytes.begin(), bytes.end()};
+}
+
+}  // namespace gantry

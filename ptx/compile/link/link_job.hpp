@@ -1,0 +1,42 @@
+#pragma once
+
+#include "ptx/compile/product.hpp"
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+namespace gantry::detail {
+
+/// The numbers are nvJitLink's.
+enum class LinkKind : unsigned char {
+    cubin = 1,
+    ptx = 2,
+    lto_ir = 3,
+    fatbin = 4,
+    object = 5,
+    library = 6
+};
+
+struct LinkPart {
+    LinkKind kind;
+    std::string name;
+    std::string bytes;
+};
+
+/// One link. All but its time limit makes its key.
+struct LinkJob {
+    Digest linker{};  ///< the build of nvJitLink
+    std::string name{};
+    std::vector<std::string> flags{};
+    std::vector<LinkPart> parts{};
+    std::chrono::milliseconds time_limit{0};
+};
+
+void write_link_job(WireWriter& out, const LinkJob& job);
+LinkJob read_link_job(WireReader& in);
+
+/// Links in this process, with no cache. It gives PTX if the flags have `-ptx`.
+Product run_link(const LinkJob& job);
+
+}  // namespace gantry::detail

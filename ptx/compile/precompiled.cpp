@@ -1,0 +1,171 @@
+#include "ptx/compile/precompiled.hpp"
+
+#include "ptx/compile/headers/nvrtc_files.hpp"
+#include "ptx/compile/host_code/cpp_tokens.hpp"
+#include "ptx/host/environment.hpp"
+#include "ptx/host/log.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <list>
+#include <mutex>
+
+namespace gantry::detail {
+namespace {
+
+/// Less than this compiles about as fast as a precompiled header is read.
+constexpr std::size_t least_header_bytes = std::size_t{256} << 10U;
+
+/// One for CUB takes 190 MB.
+constexpr std::size_t most_precompiled_files = 4;
+constexpr std::size_t most_preambles = 16;
+
+/// The start of a source that has been compiled.
+struct Preamble {
+    Digest key{};
+    std::vector<Dependency> dependencies{};
+    Descriptor file{};  ///< none until it is precompiled
+    bool is_hopeless{false};
+};
+
+/// One that is in use is taken out, so no two threads share its file.
+class Preambles {
+public:
+    std::optional<Preamble> take(const Digest& key) {
+        const std::scoped_lock lock{mutex_};
+        const auto found = std::ranges::find(latest_first_, key, &Preamble::key);
+        if (found == latest_first_.end()) {
+            return std::nullopt;
+        }
+        Preamble preamble = std::move(*found);
+        latest_first_.erase(found);
+        return preamble;
+    }
+
+    void put(Preamble preamble) {
+        const std::scoped_lock lock{mutex_};
+        latest_first_.push_front(std::move(preamble));
+        std::size_t all = 0;
+        std::size_t files = 0;
+        latest_first_.remove_if([&](const Preamble& one) {
+            return ++all > most_preambles || (one.file && ++files > most_precompiled_files);
+        });
+    }
+
+private:
+    std::mutex mutex_;
+    std::list<Preamble> latest_first_;
+};
+
+Preambles& preambles() {
+    static Preambles& all = *new Preambles;  // NOLINT(*-non-const-global-*): outlives the host's
+    return all;
+}
+
+/// It has no name, so nothing is left behind however the process ends.
+Descriptor unnamed_file() {
+    std::string name = environment("TMPDIR").value_or("/tmp") + "/gantry-XXXXXX";
+    Descriptor file{may_write_bytes(std::size_t{4} << 30U) ? mkostemp(name.data(), O_CLOEXEC) : -1};
+    if (file) {
+        unlink(name.c_str());
+    }
+    return file;
+}
+
+Digest preamble_key(const Job& job, std::string_view code, const NvrtcSettings& settings,
+                    HeaderFiles& files) {
+    Job rest = job;
+    rest.code = code.substr(0, end_of_preamble(code));
+    rest.flags = settings.flags;
+    rest.instances.clear();
+    rest.expects_edits = false;
+    WireWriter out;
+    write_job(out, rest);
+    for (const auto& [path, file] : files.found()) {
+        if (file.is_edited) {
+            out.text(path).text(file.text);
+        }
+    }
+    return digest_of(out.bytes());
+}
+
+std::size_t bytes_read(HeaderFiles& files) {
+    std::size_t bytes = 0;
+    for (const auto& entry : files.found()) {
+        bytes += entry.second.text.size();
+    }
+    return bytes;
+}
+
+/// Gives nothing if the precompiled header got in the way.
+std::optional<NvrtcOutput> run_with_file(const Job& job, const std::string& code,
+                                         NvrtcSettings settings, HeaderFiles& headers,
+                                         Preamble& preamble) {
+    const bool is_new = !preamble.file;
+    if (is_new && !(preamble.file = unnamed_file())) {
+        return std::nullopt;
+    }
+    NvrtcFiles files{&headers, &preamble.file};
+    settings.files = &files;
+    settings.flags.push_back(
+        fmt::format("--{}-pch={}", is_new ? "create" : "use", precompiled_path));
+    settings.flags.emplace_back("--pch-messages=false");
+    NvrtcOutput output = run_nvrtc(code, job.name, settings);
+
+    const auto says = [&](std::string_view text) {
+        return output.log.find(text) != std::string::npos;
+    };
+    if (says("precompiled") || says("PCH") || (is_new && says("catastrophic"))) {
+        log_debug("gave up the precompiled header of {}: {}", job.name, output.log);
+        preamble.file = {};
+        return std::nullopt;
+    }
+    if (!is_new) {
+        log_debug("used the precompiled header of {}", job.name);
+        headers.depend_on(preamble.dependencies);
+    } else if (files.precompiled_from && output.failure != ErrorCode::timed_out) {
+        preamble.dependencies = std::move(*files.precompiled_from);
+    } else {
+        preamble.file = {};
+        preamble.dependencies = headers.dependencies();
+        preamble.is_hopeless = !output.failure;
+    }
+    return output;
+}
+
+}  // namespace
+
+NvrtcOutput run_precompiled(const Job& job, const std::string& code, NvrtcSettings settings,
+                            HeaderFiles& files) {
+    NvrtcFiles plain{&files};
+    settings.files = &plain;
+    if (nvrtc_info().version < CudaVersion{12, 8} ||
+        code.substr(0, end_of_preamble(code)).find("include") == std::string::npos) {
+        return run_nvrtc(code, job.name, settings);
+    }
+    Preamble preamble{preamble_key(job, code, settings, files)};
+    auto earlier = preambles().take(preamble.key);
+    const bool is_unchanged = earlier && recheck(earlier->dependencies, job.surroundings);
+    if (is_unchanged) {
+        preamble = std::move(*earlier);
+    }
+    std::optional<NvrtcOutput> output;
+    if (is_unchanged ? !preamble.is_hopeless : !earlier && job.expects_edits) {
+        output = run_with_file(job, code, settings, files, preamble);
+        preamble.is_hopeless = preamble.is_hopeless || (!output && is_unchanged);
+    }
+    if (!output) {
+        output = run_nvrtc(code, job.name, settings);
+        preamble.dependencies = files.dependencies();
+    }
+    if ((is_unchanged || preamble.file || !output->failure) &&
+        bytes_read(files) >= least_header_bytes) {
+        preambles().put(std::move(preamble));
+    }
+    return std::move(*output);
+}
+
+}  // namespace gantry::detail

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "ptx/compile/headers/dependency.hpp"
+#include "ptx/host/wire.hpp"
+
+#include <gantry/error.hpp>
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gantry::detail {
+
+using NameMap = std::map<std::string, std::string, std::less<>>;
+
+/// What a compile or a link gave, and what it depended on beyond its key.
+struct Product {
+    std::string ptx{};
+    std::string cubin{};
+    std::string lto_ir{};
+    std::string log{};
+    NameMap probes{};     ///< by kernel, for `KernelRecord::probe`
+    NameMap instances{};  ///< the symbol of each instance, by the name that it was asked for
+    std::vector<Dependency> dependencies{};
+
+    // A cache entry has none of these.
+    std::optional<Error> failure{};
+    bool is_repeatable{true};  ///< false if the same key and dependencies may give something else
+};
+
+/// The layout is that of cache entries, and so is fixed: see docs/formats.md.
+void write_product(WireWriter& out, const Product& product);
+Product read_product(WireReader& in);
+
+/// Keeps the `Error` that `make` throws as the product's failure.
+template <class Make>
+Product product_or_failure(const Make& make) {
+    try {
+        return make();
+    } catch (const Error& error) {
+        Product product;
+        product.failure = error;
+        return product;
+    }
+}
+
+}  // namespace gantry::detail

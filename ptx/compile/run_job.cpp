@@ -1,0 +1,183 @@
+#include "ptx/compile/run_job.hpp"
+
+#include "ptx/compile/flags.hpp"
+#include "ptx/compile/headers/built_in.hpp"
+#include "ptx/compile/host_code/host_code.hpp"
+#include "ptx/compile/precompiled.hpp"
+#include "ptx/compile/probes.hpp"
+#include "ptx/host/log.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace gantry::detail {
+namespace {
+
+bool mentions_the_time(std::string_view code) {
+    return std::ranges::any_of(
+        std::array{"__DATE__", "__TIME__", "__TIMESTAMP__"},
+        [&](const char* macro) { return code.find(macro) != std::string::npos; });
+}
+
+/// NVRTC runs again for as long as its complaints are about something that can be left out.
+class Passes {
+public:
+    explicit Passes(const Job& job)
+        : job_{&job},
+          files_{job},
+          host_code_{job, files_},
+          probed_{job.wants_probes ? likely_c_kernels(job.code) : std::vector<std::string>{}},
+          deadline_{deadline_after(job.time_limit)},
+          serves_files_{!has_own_precompiled_header(job)} {}
+
+    Product run() {
+        for (;;) {
+            const std::string code =
+                probed_.empty()
+                    ? host_code_.source()
+                    : fmt::format("{}\n\n#include \"{}\"\n", host_code_.source(), probe_header);
+            NvrtcOutput output = serves_files_ ? run_precompiled(*job_, code, settings(), files_)
+                                               : run_nvrtc(code, job_->name, settings());
+            if (!adapt_to(output)) {
+                return product_of(std::move(output));
+            }
+        }
+    }
+
+private:
+    [[nodiscard]] NvrtcSettings settings() const {
+        NvrtcSettings settings{.flags = {"--gpu-architecture=" + job_->arch},
+                               .headers = job_->defines,
+                               .names = job_->instances,
+                               .deadline = deadline_};
+        const auto add = [&](std::string_view option, std::string_view folder,
+                             std::string_view name = {}) {
+            if (serves_files_ || !folder.starts_with("/gantry:")) {
+                settings.flags.push_back(fmt::format("--{}={}{}", option, folder, name));
+            }
+        };
+        // No compile gets past this unless its headers come from Gantry.
+        add("pre-include", built_in_folder, empty_header);
+        if (!serves_files_) {
+            std::ranges::copy(job_->headers, std::back_inserter(settings.headers));
+        } else if (!job_->headers.empty()) {
+            add("include-path", given_folder);
+        }
+        std::ranges::copy(job_->flags, std::back_inserter(settings.flags));
+        for (const std::string& folder : job_->surroundings.toolkit) {
+            add("include-path", folder);
+        }
+        add("include-path", built_in_folder, standard_folder);
+        if (host_code_.is_present()) {
+            add("include-path", built_in_folder, host_folder);
+            add("pre-include", built_in_folder, host_prelude);
+            // What only host code uses is now unused.
+            settings.flags.emplace_back("--diag-suppress=177");
+        }
+        if (job_->surroundings.callback) {
+            add("include-path", callback_folder);
+        }
+        if (!probed_.empty()) {
+            settings.headers.push_back({std::string{probe_header}, probe_declarations(probed_)});
+        }
+        std::ranges::transform(probed_, std::back_inserter(settings.names), probe_expression);
+        std::ranges::copy(host_code_.launched_instances(), std::back_inserter(settings.names));
+        return settings;
+    }
+
+    /// Gives whether to compile again.
+    bool adapt_to(const NvrtcOutput& output) {
+        const bool has_errors = output.failure == ErrorCode::compile_failed;
+        if (has_errors && serves_files_ &&
+            output.log.find(fmt::format("\"{}{}\"", built_in_folder, empty_header)) !=
+                std::string::npos) {
+            log_warning(
+                "Gantry cannot see which headers NVRTC {} reads, so it caches nothing, and "
+                "has no standard headers or include callback",
+                to_string(nvrtc_info().version));
+            serves_files_ = false;
+            return true;
+        }
+        if (has_errors && host_code_.leave_out_more(output.log)) {
+            return true;
+        }
+        if (!probed_.empty() && output.log.find(probe_mark) != std::string::npos) {
+            probed_.clear();
+            return true;
+        }
+        return has_errors && host_code_.drop_launched_instances(output.log);
+    }
+
+    [[nodiscard]] Error error_of(const NvrtcOutput& output, ErrorCode code) const {
+        if (code == ErrorCode::timed_out) {
+            return time_limit_error(job_->name, job_->time_limit);
+        }
+        if (code == ErrorCode::bad_request) {
+            return {code, fmt::format("NVRTC {} refused an option for {}:\n{}",
+                                      to_string(nvrtc_info().version), job_->name, output.log)};
+        }
+        return {code, without_hidden_folders(fmt::format("{} does not compile ({}):\n{}{}",
+                                                         job_->name, output.status, output.log,
+                                                         host_code_.explain(output.log)))};
+    }
+
+    [[nodiscard]] bool is_repeatable() {
+        const auto in_file = [](const auto& entry) {
+            return entry.second.is_users && mentions_the_time(entry.second.text);
+        };
+        return serves_files_ && nvrtc_info().build == job_->compiler &&
+               !mentions_the_time(job_->code) &&
+               std::ranges::none_of(job_->flags, mentions_the_time) &&
+               std::ranges::none_of(job_->defines, mentions_the_time, &Header::code) &&
+               std::ranges::none_of(files_.found(), in_file);
+    }
+
+    Product product_of(NvrtcOutput output) {
+        Product product;
+        product.dependencies = files_.dependencies();
+        if (output.failure) {
+            product.failure = error_of(output, *output.failure);
+            return product;
+        }
+        product.ptx = std::move(output.ptx);
+        product.cubin = std::move(output.cubin);
+        product.lto_ir = std::move(output.lto_ir);
+        const std::string left_out = host_code_.summary();
+        const char* gap = output.log.empty() || left_out.empty() ? "" : "\n";
+        product.log = without_hidden_folders(output.log + gap + left_out);
+        auto lowered = output.lowered_names.begin();
+        for (const std::string& instance : job_->instances) {
+            product.instances[instance] = *lowered++;
+        }
+        for (const std::string& kernel : probed_) {
+            product.probes[kernel] = *lowered++;
+        }
+        product.is_repeatable = is_repeatable();
+        return product;
+    }
+
+    const Job* job_;
+    HeaderFiles files_;
+    HostCode host_code_;
+    std::vector<std::string> probed_;
+    Deadline deadline_;
+    bool serves_files_;  ///< or else NVRTC reads the disk itself
+};
+
+}  // namespace
+
+Product run_job(const Job& job) {
+    Product refusal = product_or_failure([&] {
+        check_nvrtc_has(job.arch);
+        return Product{};
+    });
+    return refusal.failure ? refusal : Passes{job}.run();
+}
+
+Error time_limit_error(std::string_view name, std::chrono::milliseconds limit) {
+    return {ErrorCode::timed_out,
+            fmt::format("{} was stopped at its time limit of {} ms", name, limit.count())};
+}
+
+}  // namespace gantry::detail

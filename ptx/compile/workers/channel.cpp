@@ -1,0 +1,120 @@
+#include "ptx/compile/workers/channel.hpp"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <bit>
+#include <cerrno>
+
+namespace gantry::detail {
+namespace {
+
+/// The size of the body, with the kind of message in its lowest byte.
+using Frame = std::uint64_t;
+
+constexpr std::size_t max_message_bytes = std::size_t{1} << 32U;
+
+bool may_try_again(ssize_t result) {
+    return result < 0 && (errno == EINTR || errno == EAGAIN);
+}
+
+}  // namespace
+
+std::string worker_greeting() {
+    return fmt::format("gantry-worker {} messages 1", GANTRY_VERSION);
+}
+
+bool Channel::wait_for(short event, Deadline deadline) const {
+    using std::chrono::milliseconds;
+    for (;;) {
+        const milliseconds left =
+            deadline ? std::chrono::ceil<milliseconds>(*deadline - std::chrono::steady_clock::now())
+                     : milliseconds::max();
+        if (left.count() <= 0) {
+            return false;
+        }
+        pollfd watched{socket_.number(), event, 0};
+        const int ready =
+            poll(&watched, 1, static_cast<int>(std::min(left, milliseconds{60'000}).count()));
+        if (ready != 0 && !may_try_again(ready)) {
+            return ready > 0;
+        }
+    }
+}
+
+bool Channel::send_all(std::string_view bytes, Deadline deadline) const {
+    while (!bytes.empty() && wait_for(POLLOUT, deadline)) {
+        const ssize_t sent =
+            ::send(socket_.number(), bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+        if (sent < 0 && !may_try_again(sent)) {
+            break;
+        }
+        bytes.remove_prefix(sent < 0 ? 0 : static_cast<std::size_t>(sent));
+    }
+    return bytes.empty();
+}
+
+std::optional<std::string> Channel::receive_all(std::size_t size, Deadline deadline) const {
+    std::string bytes(size, '\0');
+    for (std::size_t done = 0; done < size;) {
+        const ssize_t got = wait_for(POLLIN, deadline) ? recv(socket_.number(), bytes.data() + done,
+                                                              size - done, MSG_DONTWAIT)
+                                                       : 0;
+        if (got <= 0 && !may_try_again(got)) {
+            return std::nullopt;
+        }
+        done += got < 0 ? 0 : static_cast<std::size_t>(got);
+    }
+    return bytes;
+}
+
+bool Channel::send(Say what, std::string_view body, Deadline deadline) const {
+    const auto frame = std::bit_cast<std::array<char, sizeof(Frame)>>((Frame{body.size()} << 8U) |
+                                                                      static_cast<Frame>(what));
+    return send_all({frame.data(), frame.size()}, deadline) && send_all(body, deadline);
+}
+
+std::optional<Message> Channel::receive(Deadline deadline) const {
+    const auto start = receive_all(sizeof(Frame), deadline);
+    if (!start) {
+        return std::nullopt;
+    }
+    Frame frame = 0;
+    start->copy(reinterpret_cast<char*>(&frame), sizeof frame);
+    auto body =
+        (frame >> 8U) < max_message_bytes ? receive_all(frame >> 8U, deadline) : std::nullopt;
+    if (!body) {
+        return std::nullopt;
+    }
+    return Message{static_cast<Say>(frame & 0xffU), std::move(*body)};
+}
+
+void Channel::wait_for_hangup() const {
+    static_cast<void>(wait_for(POLLRDHUP, {}));
+}
+
+std::string product_message(const Product& product) {
+    WireWriter out;
+    write_product(out, product);
+    out.flag(product.is_repeatable).flag(product.failure.has_value());
+    if (product.failure) {
+        out.number(static_cast<std::uint64_t>(product.failure->code()))
+            .text(product.failure->what());
+    }
+    return out.bytes();
+}
+
+Product product_in(std::string_view message) {
+    WireReader in{message};
+    Product product = read_product(in);
+    product.is_repeatable = in.flag();
+    if (in.flag()) {
+        const auto code = static_cast<ErrorCode>(in.number());
+        product.failure.emplace(code, in.text());
+    }
+    return product;
+}
+
+}  // namespace gantry::detail

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "ptx/compile/product.hpp"
+#include "ptx/host/deadline.hpp"
+#include "ptx/host/descriptor.hpp"
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+/// What a host and its worker say to each other.
+namespace gantry::detail {
+
+/// A worker's first words. Raise the number with any change to the messages.
+std::string worker_greeting();
+
+enum class Say : unsigned char {
+    greeting,
+    compile,  ///< a `Job`
+    link,     ///< a `LinkJob`
+    ask,      ///< the name of a header, for the host's include callback
+    found,    ///< its code
+    not_found,
+    product,
+};
+
+struct Message {
+    Say what;
+    std::string body;
+};
+
+/// One end of a socket. The other end's death raises no signal.
+class Channel {
+public:
+    explicit Channel(Descriptor socket) noexcept : socket_{std::move(socket)} {}
+
+    /// Gives false if the other end is gone.
+    [[nodiscard]] bool send(Say what, std::string_view body, Deadline deadline = {}) const;
+
+    /// Nothing if the other end is gone, or the deadline has passed.
+    [[nodiscard]] std::optional<Message> receive(Deadline deadline = {}) const;
+
+    void wait_for_hangup() const;
+
+private:
+    [[nodiscard]] bool wait_for(short event, Deadline deadline) const;
+    [[nodiscard]] bool send_all(std::string_view bytes, Deadline deadline) const;
+    [[nodiscard]] std::optional<std::string> receive_all(std::size_t size, Deadline deadline) const;
+
+    Descriptor socket_;
+};
+
+/// A product with its failure.
+std::string product_message(const Product& product);
+Product product_in(std::string_view message);
+
+}  // namespace gantry::detail

@@ -1,0 +1,79 @@
+#include "ptx/compile/workers/worker.hpp"
+
+#include "ptx/compile/run_job.hpp"
+#include "ptx/compile/workers/worker_process.hpp"
+#include "ptx/host/fail.hpp"
+#include "ptx/host/log.hpp"
+
+namespace gantry::detail {
+
+struct Worker::Request {
+    Say what;
+    std::string_view body;
+    std::string_view name;
+    std::chrono::milliseconds time_limit;
+    IncludeCallback callback;
+};
+
+Worker::Worker() = default;
+Worker::~Worker() = default;
+
+bool Worker::is_running() {
+    if (process_ && process_->has_ended()) {
+        process_.reset();
+    }
+    if (!process_ && !cannot_start_) {
+        try {
+            process_ = std::make_unique<WorkerProcess>();
+        } catch (const Error& error) {
+            log_warning("compiling in this process, since {}", error.what());
+            cannot_start_ = true;
+        }
+    }
+    return process_ != nullptr;
+}
+
+Product Worker::run(const Request& request) {
+    // Unless the job ends well, so does the process: it may be in the middle of anything.
+    std::unique_ptr<WorkerProcess> process = std::move(process_);
+    const Channel& channel = process->channel();
+    const Deadline deadline = deadline_after(request.time_limit);
+    bool is_alive = channel.send(request.what, request.body, deadline);
+    while (const auto message = is_alive ? channel.receive(deadline) : std::nullopt) {
+        if (message->what == Say::product) {
+            process_ = std::move(process);
+            return product_in(message->body);
+        }
+        const auto code = request.callback ? request.callback(message->body) : std::nullopt;
+        is_alive = channel.send(code ? Say::found : Say::not_found, code.value_or(""), deadline);
+    }
+    Product product;
+    if (has_passed(deadline)) {
+        product.failure = time_limit_error(request.name, request.time_limit);
+    } else {
+        product.failure.emplace(
+            ErrorCode::compile_failed,
+            fmt::format("the worker process for {} {}", request.name, process->end()));
+    }
+    return product;
+}
+
+Product Worker::compile(const Job& job) {
+    if (!is_running()) {
+        return run_job(job);
+    }
+    WireWriter out;
+    write_job(out, job);
+    return run({Say::compile, out.bytes(), job.name, job.time_limit, job.surroundings.callback});
+}
+
+Product Worker::link(const LinkJob& job) {
+    if (!is_running()) {
+        return run_link(job);
+    }
+    WireWriter out;
+    write_link_job(out, job);
+    return run({Say::link, out.bytes(), job.name, job.time_limit, {}});
+}
+
+}  // namespace gantry::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "ptx/compile/job.hpp"
+#include "ptx/compile/link/link_job.hpp"
+#include "ptx/compile/product.hpp"
+
+#include <memory>
+
+namespace gantry::detail {
+
+class WorkerProcess;
+
+/// Runs jobs one at a time in a process of its own, which is started when it is needed and again
+/// after it has died. Where none can be started, they run in this process.
+class Worker {
+public:
+    Worker();
+    Worker(const Worker&) = delete;
+    Worker(Worker&&) = delete;
+    Worker& operator=(const Worker&) = delete;
+    Worker& operator=(Worker&&) = delete;
+    ~Worker();
+
+    Product compile(const Job& job);
+    Product link(const LinkJob& job);
+
+private:
+    struct Request;
+
+    bool is_running();
+    Product run(const Request& request);
+
+    std::unique_ptr<WorkerProcess> process_;
+    bool cannot_start_{false};
+};
+
+}  // namespace gantry::detail

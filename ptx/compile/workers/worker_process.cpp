@@ -1,0 +1,158 @@
+#include "ptx/compile/workers/worker_process.hpp"
+
+#include "ptx/compile/toolkit.hpp"
+#include "ptx/host/environment.hpp"
+#include "ptx/host/fail.hpp"
+#include "ptx/host/log.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <system_error>
+#include <vector>
+
+namespace gantry::detail {
+namespace {
+
+/// On a cluster, a first start may have to fetch the program's libraries over the network.
+constexpr std::chrono::seconds longest_start{30};
+
+/// The build folder may be gone, and another user may have made one of that name.
+bool has_trusted_owner(const char* file) {
+    struct stat worker{};
+    struct stat host{};
+    return stat(file, &worker) == 0 &&
+           (worker.st_uid == 0 || worker.st_uid == geteuid() ||
+            (stat("/proc/self/exe", &host) == 0 && worker.st_uid == host.st_uid));
+}
+
+std::string worker_program() {
+    if (auto chosen = environment("GANTRY_WORKER")) {
+        return std::move(*chosen);
+    }
+    std::error_code error;
+    const auto beside =
+        std::filesystem::read_symlink("/proc/self/exe", error).parent_path() / "gantry-worker";
+    for (const char* file : {error ? "" : beside.c_str(), GANTRY_BUILT_WORKER}) {
+        if (has_trusted_owner(file)) {
+            return file;
+        }
+    }
+    fail(ErrorCode::library_missing, "there is no {}, and GANTRY_WORKER is not set",
+         beside.native());
+}
+
+/// The worker's own run path may lead to another NVRTC than the host's.
+std::vector<std::string> worker_environment() {
+    std::vector<std::string> variables;
+    const auto pin = [&](const char* variable, const ToolkitLibrary& (*library)()) {
+        try {
+            variables.push_back(fmt::format("{}={}", variable, library().file.native()));
+        } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the job may not need it
+        }
+    };
+    pin("GANTRY_NVRTC", nvrtc_library);
+    pin("GANTRY_NVJITLINK", nvjitlink_library);
+    for (char** variable = environ; variable != nullptr && *variable != nullptr; ++variable) {
+        const std::string_view text = *variable;
+        if (!text.starts_with("GANTRY_NVRTC=") && !text.starts_with("GANTRY_NVJITLINK=")) {
+            variables.emplace_back(text);
+        }
+    }
+    return variables;
+}
+
+/// The socket becomes its standard input. It is in a process group of its own, so that a Ctrl-C
+/// which the host handles does not end it; it ends itself when the host is gone.
+pid_t spawn_worker(std::string program, const Descriptor& socket) {
+    std::vector<std::string> variables = worker_environment();
+    std::vector<char*> pointers(variables.size() + 1);
+    std::ranges::transform(variables, pointers.begin(),
+                           [](std::string& text) { return text.data(); });
+    std::array<char*, 2> arguments{program.data(), nullptr};
+
+    posix_spawn_file_actions_t actions{};
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, socket.number(), STDIN_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawnattr_t attributes{};
+    posix_spawnattr_init(&attributes);
+    sigset_t signals{};
+    // Outside the terminal's own group, writing the log there could stop it.
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTTOU);
+    posix_spawnattr_setsigmask(&attributes, &signals);
+    sigfillset(&signals);
+    posix_spawnattr_setsigdefault(&attributes, &signals);
+    posix_spawnattr_setflags(
+        &attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
+    pid_t id = 0;
+    const int error =
+        posix_spawn(&id, program.c_str(), &actions, &attributes, arguments.data(), pointers.data());
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    if (error != 0) {
+        fail(ErrorCode::library_missing, "{} cannot be started: {}", program,
+             std::generic_category().message(error));
+    }
+    return id;
+}
+
+}  // namespace
+
+WorkerProcess::WorkerProcess() {
+    const std::string program = worker_program();
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+        fail(ErrorCode::library_missing, "there is no socket for a worker: {}",
+             std::generic_category().message(errno));
+    }
+    channel_ = Channel{Descriptor{ends[0]}};
+    id_ = spawn_worker(program, Descriptor{ends[1]});
+    const auto greeting = channel_.receive(deadline_after(longest_start));
+    if (!greeting || greeting->body != worker_greeting()) {
+        end();
+        fail(ErrorCode::library_missing,
+             "{} is not the worker of this build of Gantry, or does not run", program);
+    }
+    log_debug("started worker {}", id_);
+}
+
+WorkerProcess::~WorkerProcess() {
+    end();
+}
+
+bool WorkerProcess::has_ended() {
+    int status = 0;
+    // A host that ignores SIGCHLD, or waits for any child, may have been there first.
+    if (const pid_t ended = id_ == 0 ? 0 : waitpid(id_, &status, WNOHANG); ended != 0) {
+        status_ = ended > 0 ? std::optional{status} : std::nullopt;
+        id_ = 0;
+    }
+    return id_ == 0;
+}
+
+std::string WorkerProcess::end() {
+    if (!has_ended()) {
+        kill(id_, SIGKILL);
+        int status = 0;
+        pid_t ended = 0;
+        while ((ended = waitpid(id_, &status, 0)) < 0 && errno == EINTR) {
+        }
+        status_ = ended > 0 ? std::optional{status} : std::nullopt;
+        id_ = 0;
+    }
+    if (!status_) {
+        return "died";
+    }
+    return WIFSIGNALED(*status_) ? fmt::format("was killed by signal {}", WTERMSIG(*status_))
+                                 : fmt::format("exited with status {}", WEXITSTATUS(*status_));
+}
+
+}  // namespace gantry::detail

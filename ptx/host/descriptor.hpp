@@ -1,0 +1,59 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace gantry::detail {
+
+/// Throws `errno` as a `std::system_error`.
+[[noreturn]] void throw_errno();
+
+/// An open file or socket, or none. Its functions throw `std::system_error`.
+class Descriptor {
+public:
+    Descriptor() = default;
+    explicit Descriptor(int number) noexcept : number_{number} {}
+    Descriptor(const Descriptor&) = delete;
+    Descriptor(Descriptor&& other) noexcept : number_{std::exchange(other.number_, -1)} {}
+    Descriptor& operator=(const Descriptor&) = delete;
+    Descriptor& operator=(Descriptor&& other) noexcept {
+        std::swap(number_, other.number_);
+        return *this;
+    }
+    ~Descriptor();
+
+    /// None if it cannot be opened, and then `errno` says why. No child inherits it, and a pipe
+    /// in the file's place does not block.
+    [[nodiscard]] static Descriptor open(const std::filesystem::path& path, int flags,
+                                         mode_t mode = 0666) noexcept;
+
+    explicit operator bool() const noexcept { return number_ >= 0; }
+    [[nodiscard]] int number() const noexcept { return number_; }
+
+    /// Fewer bytes only at the end of the file.
+    [[nodiscard]] std::string read_at(std::size_t offset, std::size_t size) const;
+
+    void write_at(std::size_t offset, std::string_view bytes) const;
+
+    /// A network file system may report a failed write only now.
+    void close();
+
+private:
+    int number_{-1};
+};
+
+/// Whether the process may write so large a file. The kernel ends one that tries and may not.
+bool may_write_bytes(std::size_t size) noexcept;
+
+/// What `replace_file` adds to a name, before 16 hexadecimal digits.
+inline constexpr std::string_view unfinished_mark = ".tmp-";
+
+/// Writes beside `path`, and renames. A reader sees the old file or the whole new one.
+void replace_file(const std::filesystem::path& path, std::string_view bytes);
+
+}  // namespace gantry::detail

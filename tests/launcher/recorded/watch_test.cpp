@@ -1,0 +1,114 @@
+#include "tests/launcher/recorded/fixture.hpp"
+#include "tests/support/jit.hpp"
+
+#include <fmt/core.h>
+
+namespace gantry::test {
+namespace {
+
+struct Watched : Recorded {
+    /// As editors do.
+    void save(const std::string& name, const std::string& text) const {
+        std::filesystem::rename(folder.write("swap", text), folder.path() / name);
+    }
+
+    void save_kernel(const std::string& params, const std::string& body = "") {
+        save("k.cu",
+             fmt::format("#include \"v.h\"\nextern \"C\" __global__ void k({}) {{ {} }} // {}",
+                         params, body, ++saves));
+    }
+
+    WatchedModule watch(const std::string& params) {
+        save("v.h", "struct Pair { int a; float b; };");
+        save_kernel(params);
+        return {Device{}, folder.path() / "k.cu", reloads.options()};
+    }
+
+    TempFolder folder;
+    Reloads reloads;
+    int saves{0};
+};
+
+TEST_CASE_FIXTURE(Watched, "a watched kernel follows its source and its headers") {
+    const WatchedKernel kernel = watch("int n").kernel("k");
+    const Kernel first = kernel.current();
+    save_kernel("const int renamed");
+    CHECK(reloads.next() == "swapped");
+    const Kernel second = kernel.current();
+    CHECK(second.native() != first.native());
+
+    save("v.h", "#include \"later.h\"");
+    check_says(reloads.next(), {"later.h"});
+    CHECK(kernel.current().native() == second.native());
+    save("later.h", "");
+    CHECK(reloads.next() == "swapped");
+    CHECK(kernel.current().native() != second.native());
+
+    kernel.launch({1, 1}, 7);
+    first.launch({1, 1}, 7);
+    CHECK(recording().launches.size() == 2);
+}
+
+TEST_CASE_FIXTURE(Watched, "the old kernel stays when the new source cannot take its place") {
+    const WatchedKernel kernel = watch("float* x, int n, Pair pair").kernel("k");
+    const Kernel first = kernel.current();
+    const auto check_kept = [&](Phrases phrases) {
+        check_says(reloads.next(), phrases);
+        CHECK(kernel.current().native() == first.native());
+    };
+    save_kernel("float* x, int n, Pair pair", "typo();");
+    check_kept({"k.cu(2): error", "typo"});
+    save_kernel("float* x, int n");
+    check_kept({"had 3 parameters, and now has 2"});
+    save_kernel("float* x, float n, Pair pair");
+    check_kept({"parameter 2 was an int, and is now a float"});
+    save_kernel("double* x, int n, Pair pair");
+    check_kept({"parameter 1 was a float*, and is now a double*"});
+    save("k.cu", "__global__ void other() {}");
+    check_kept({"no kernel"});
+    std::filesystem::remove(folder.path() / "k.cu");
+    check_kept({"no such regular file"});
+    save_kernel("float* x, int n, Pair pair");
+    CHECK(reloads.next() == "swapped");
+}
+
+TEST_CASE_FIXTURE(Watched, "a struct whose members have moved does not fit") {
+    const WatchedKernel kernel = watch("Pair pair").kernel("k");
+    save("v.h", "struct Pair { float b; int a; };");
+    check_says(reloads.next(), {"parameter 1", "Pair", "at byte 0"});
+    save("v.h", "struct Pair { int a; float b; }; // as it was");
+    CHECK(reloads.next() == "swapped");
+}
+
+TEST_CASE_FIXTURE(Watched, "a file that cannot be watched is an error at once") {
+    check_error(ErrorCode::bad_input, {"absent.cu"},
+                [&] { const WatchedModule module{Device{}, folder.path() / "absent.cu"}; });
+    check_error(ErrorCode::compile_failed, {"typo"}, [&] { watch("typo"); });
+    check_error(ErrorCode::bad_request, {"interval"}, [&] {
+        const WatchedModule module{Device{}, folder.path() / "k.cu", {.interval = {}}};
+    });
+}
+
+TEST_CASE_FIXTURE(Recorded, "a GPU that is newer than NVRTC gets PTX if its driver is new enough") {
+    recording().capability_major = 99;
+    recording().ptx_kernels["idle"] = {};
+    const ScopedVariable driver{"RECORDING_DRIVER_VERSION", "99000"};
+    const Device gpu;
+    CHECK(gpu.compile_arch().starts_with("compute_"));
+    gpu.load(two_kernels()).kernel("idle").launch({1, 1});
+    CHECK(recording().loaded == std::vector<std::string>{"ptx"});
+}
+
+TEST_CASE_FIXTURE(Recorded, "a driver that is older than NVRTC gets a cubin or both versions" *
+                                doctest::skip(GANTRY_CUDA_VERSION <= 12'040)) {
+    const Device gpu;
+    static_cast<void>(gpu.load(two_kernels()));
+    CHECK(recording().loaded == std::vector<std::string>{"cubin"});
+    recording().failures["cuModuleLoadDataEx"] = CUDA_ERROR_INVALID_IMAGE;
+    check_error(ErrorCode::library_missing,
+                {"CUDA 12.4", fmt::format("NVRTC {}.", GANTRY_CUDA_VERSION / 1000)},
+                [&] { static_cast<void>(gpu.load(two_kernels())); });
+}
+
+}  // namespace
+}  // namespace gantry::test

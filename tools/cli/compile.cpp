@@ -1,0 +1,138 @@
+#include "tools/cli/compile.hpp"
+
+#include "ptx/compile/flags.hpp"
+#include "ptx/host/descriptor.hpp"
+#include "ptx/host/fail.hpp"
+#include "ptx/host/wording.hpp"
+#include "tools/cli/json_output.hpp"
+
+#include <gantry/link.hpp>
+
+#include <fstream>
+#include <system_error>
+
+namespace gantry::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+enum class Format : unsigned char { cubin, ptx, lto_ir };
+
+Format format_for(const CompileRequest& request, const detail::Arch& arch) {
+    const std::string name =
+        request.emit.empty() ? fs::path{request.output}.extension().string() : '.' + request.emit;
+    if (name == ".ltoir") {
+        return Format::lto_ir;
+    }
+    if (name == ".cubin" && arch.is_virtual) {
+        detail::fail(ErrorCode::bad_request, "{} has no cubin; give --arch sm_{}, or --emit ptx",
+                     to_string(arch), arch.number);
+    }
+    return name == ".ptx" || arch.is_virtual ? Format::ptx : Format::cubin;
+}
+
+const char* name_of(Format format) {
+    if (format == Format::lto_ir) {
+        return "ltoir";
+    }
+    return format == Format::ptx ? "ptx" : "cubin";
+}
+
+std::string text_of(std::span<const std::byte> bytes) {
+    return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+void check_output(const CompileRequest& request) {
+    if (request.output == "-" && request.json) {
+        detail::fail(ErrorCode::bad_request, "--json and -o - would both write to standard output");
+    }
+    for (const std::string& file : request.files) {
+        if (std::error_code absent; fs::equivalent(file, request.output, absent)) {
+            detail::fail(ErrorCode::bad_request, "the output {} is also an input", request.output);
+        }
+    }
+}
+
+/// A file is replaced whole or not at all. A link is followed, and a device or pipe is written to.
+void write_output(const std::string& output, std::string_view bytes) {
+    if (output == "-") {
+        fmt::print("{}", bytes);
+        return;
+    }
+    try {
+        const fs::file_status before = fs::status(output);
+        if (!fs::exists(before)) {
+            detail::replace_file(output, bytes);
+        } else if (fs::is_regular_file(before)) {
+            const fs::path file = fs::canonical(output);
+            detail::replace_file(file, bytes);
+            fs::permissions(file, before.permissions());
+        } else if (!(std::ofstream{output, std::ios::binary} << bytes << std::flush)) {
+            detail::throw_errno();
+        }
+    } catch (const std::system_error& error) {
+        detail::fail(ErrorCode::bad_input, "cannot write '{}': {}", output, error.code().message());
+    }
+}
+
+Image linked(const CompileRequest& request, std::span<const InputFile> files,
+             const CompileOptions& options, Format format) {
+    if (format == Format::lto_ir) {
+        detail::fail(ErrorCode::bad_request, "LTO-IR is made from one source, and not by a link");
+    }
+    if (!options.instantiate.empty() && std::ranges::count_if(files, &InputFile::is_source) != 1) {
+        detail::fail(ErrorCode::bad_request,
+                     "--instantiate needs exactly one of the inputs to be a source");
+    }
+    std::vector<LinkInput> inputs;
+    for (const InputFile& file : files) {
+        inputs.push_back(
+            file.is_source()
+                ? LinkInput{file.source(), options}
+                : LinkInput::from_bytes(std::as_bytes(std::span{file.bytes->view()}), file.name));
+    }
+    detail::Arch arch = detail::chosen_arch(options.arch);
+    arch.is_virtual = format == Format::ptx;
+    return link(inputs, {.arch = to_string(arch),
+                         .lto = !request.no_lto,
+                         .options = request.link_options,
+                         .time_limit = options.time_limit,
+                         .use_cache = options.use_cache});
+}
+
+std::string output_of(const CompileRequest& request, std::span<const InputFile> files,
+                      const CompileOptions& options, Format format) {
+    const bool is_one_source = files.size() == 1 && files.front().is_source();
+    if (is_one_source && format == Format::lto_ir) {
+        return text_of(compile_lto_ir(files.front().source(), options));
+    }
+    const Image image = is_one_source ? compile(files.front().source(), options)
+                                      : linked(request, files, options, format);
+    show_warnings(image);
+    return format == Format::ptx ? image.ptx() : text_of(image.cubin());
+}
+
+}  // namespace
+
+ExitStatus compile_files(const CompileRequest& request) {
+    check_output(request);
+    const std::vector<InputFile> files(request.files.begin(), request.files.end());
+    auto [options, reason] = choose_options(request.flags);
+    options.instantiate = request.instances;
+    const Format format = format_for(request, detail::chosen_arch(options.arch));
+    const std::string bytes = output_of(request, files, options, format);
+    write_output(request.output, bytes);
+
+    if (request.json) {
+        print_json({{"file", request.output},
+                    {"format", name_of(format)},
+                    {"arch", options.arch},
+                    {"bytes", bytes.size()}});
+    } else {
+        fmt::print(stderr, "{}: {} for {}{}, {}\n", request.output, name_of(format), options.arch,
+                   reason, detail::counted(bytes.size(), "byte"));
+    }
+    return ExitStatus::done;
+}
+
+}  // namespace gantry::cli
