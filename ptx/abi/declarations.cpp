@@ -110,6 +110,14 @@ Account with_debug_info(const Account& known, std::span<const Param> params,
     return full;
 }
 
+bool has_only_plain_types(const KernelRecord& kernel) {
+    const Account account = account_of(kernel);
+    return account.knowledge == Knowledge::types &&
+           std::ranges::all_of(account.params, [](const Declared& param) {
+               return is_number(*param.type) || param.type->kind == Kind::pointer;
+           });
+}
+
 bool same_param_sizes(const KernelRecord& a, const KernelRecord& b) {
     return std::ranges::equal(a.params, b.params, {}, &ParamRecord::size, &ParamRecord::size);
 }

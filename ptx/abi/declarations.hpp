@@ -23,6 +23,9 @@ Account account_of(const KernelRecord& kernel);
 Account with_debug_info(const Account& known, std::span<const Param> params,
                         const Declarations& debug);
 
+/// Whether its symbol or probe shows numbers and pointers alone, to which PTX adds nothing.
+bool has_only_plain_types(const KernelRecord& kernel);
+
 bool same_param_sizes(const KernelRecord& a, const KernelRecord& b);
 
 /// Gives a cubin's record the kinds and names that the PTX of the same kernel has.

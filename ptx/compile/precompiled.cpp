@@ -161,8 +161,8 @@ NvrtcOutput run_precompiled(const Job& job, const std::string& code, NvrtcSettin
         output = run_nvrtc(code, job.name, settings);
         preamble.dependencies = files.dependencies();
     }
-    if ((is_unchanged || preamble.file || !output->failure) &&
-        bytes_read(files) >= least_header_bytes) {
+    if (is_unchanged ||
+        ((preamble.file || !output->failure) && bytes_read(files) >= least_header_bytes)) {
         preambles().put(std::move(preamble));
     }
     return std::move(*output);

@@ -1,5 +1,7 @@
 #include "ptx/compile/product.hpp"
 
+#include <algorithm>
+
 namespace gantry::detail {
 namespace {
 
@@ -43,7 +45,9 @@ Product read_product(WireReader& in) {
     product.log = in.text();
     product.probes = read_names(in);
     product.instances = read_names(in);
-    for (std::uint64_t left = in.number(); left != 0; --left) {
+    const std::uint64_t count = in.number();
+    product.dependencies.reserve(std::min<std::uint64_t>(count, 4096));
+    for (std::uint64_t i = 0; i < count; ++i) {
         Dependency& dependency = product.dependencies.emplace_back();
         dependency.root = static_cast<Root>(in.number());
         dependency.path = in.text();

@@ -115,12 +115,12 @@ LibrarySearch nvjitlink_search() {
 }
 
 /// Never destroyed, so that it outlives the host's static objects.
-const ToolkitLibrary& identified(const LibrarySearch& search) {
+const ToolkitLibrary* identified(const LibrarySearch& search) {
     const auto found = find_library(search);
     // The loader may know better, and if it does not, its error lists what was tried.
     fs::path file = found ? *found : SharedLibrary{search}.path();
     const Digest build = build_of(file);
-    return *new ToolkitLibrary{std::move(file), build};
+    return new ToolkitLibrary{std::move(file), build};
 }
 
 SharedLibrary load_first(const fs::path& file, LibrarySearch search) {
@@ -131,13 +131,13 @@ SharedLibrary load_first(const fs::path& file, LibrarySearch search) {
 }  // namespace
 
 const ToolkitLibrary& nvrtc_library() {
-    static const ToolkitLibrary& library = identified(nvrtc_search());
-    return library;
+    static const ToolkitLibrary* const library = identified(nvrtc_search());
+    return *library;
 }
 
 const ToolkitLibrary& nvjitlink_library() {
-    static const ToolkitLibrary& library = identified(nvjitlink_search());
-    return library;
+    static const ToolkitLibrary* const library = identified(nvjitlink_search());
+    return *library;
 }
 
 SharedLibrary load_nvrtc() {

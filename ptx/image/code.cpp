@@ -47,7 +47,7 @@ KernelRecord Code::completed(KernelRecord kernel) const {
         kernel.probe = origin()->probe_for(kernel.symbol);
     }
     // A mangled symbol tells nearly all that PTX would, which is then not worth unpacking.
-    if (origin() == nullptr && kernel.symbol.starts_with("_Z")) {
+    if (origin() == nullptr ? kernel.symbol.starts_with("_Z") : has_only_plain_types(kernel)) {
         return kernel;
     }
     for (const auto& ptx : relatives_.ptx) {

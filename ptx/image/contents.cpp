@@ -1,8 +1,5 @@
 #include "ptx/image/contents.hpp"
 
-#include "ptx/host/access.hpp"
-#include "ptx/types/demangle.hpp"
-
 #include <algorithm>
 
 namespace gantry::detail {
@@ -13,14 +10,12 @@ void Contents::add_variable(std::string_view symbol, MemorySpace space, std::siz
                                   symbol.starts_with("__unnamed_") ||
                                   symbol.starts_with("__cudart_");
     if (!is_compilers_own) {
-        variables.push_back(
-            Access::make<Variable>(name_of(symbol), std::string{symbol}, space, size));
+        variables.push_back({std::string{symbol}, space, size});
     }
 }
 
 void Contents::sort() {
     std::ranges::sort(kernels, {}, &KernelRecord::symbol);
-    std::ranges::sort(variables, {}, &Variable::symbol);
 }
 
 const KernelRecord* Contents::find(std::string_view symbol) const {

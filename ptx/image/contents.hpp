@@ -17,11 +17,18 @@ namespace gantry::detail {
 /// The most that one cubin or PTX module may have, unpacked.
 inline constexpr std::size_t max_image_bytes = std::size_t{1} << 30U;
 
-/// What one cubin or PTX module defines, each list sorted by symbol.
+/// Not yet demangled: libcu++ puts hundreds into an image, and few hosts ask for any.
+struct VariableRecord {
+    std::string symbol;
+    MemorySpace space;
+    std::size_t size;
+};
+
+/// What one cubin or PTX module defines, with the kernels sorted by symbol.
 struct Contents {
     Arch arch{};  ///< virtual for PTX
     std::vector<KernelRecord> kernels{};
-    std::vector<Variable> variables{};
+    std::vector<VariableRecord> variables{};
     bool has_debug_info{false};
     bool is_32_bit{false};
 

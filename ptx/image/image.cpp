@@ -4,6 +4,7 @@
 #include "ptx/host/fail.hpp"
 #include "ptx/host/wording.hpp"
 #include "ptx/image/lookup.hpp"
+#include "ptx/types/demangle.hpp"
 
 #include <algorithm>
 #include <set>
@@ -64,7 +65,9 @@ std::vector<Variable> all_variables(const ImageState& image) {
     std::vector<Variable> variables;
     for (const Builds& module : image.modules) {
         for (const CodeRef& code : distinct_builds(module)) {
-            std::ranges::copy(code->contents().variables, std::back_inserter(variables));
+            for (const auto& [symbol, space, size] : code->contents().variables) {
+                variables.push_back(Access::make<Variable>(name_of(symbol), symbol, space, size));
+            }
         }
     }
     const auto key = [](const Variable& variable) {

@@ -20,11 +20,6 @@ std::string without_all(std::string_view text, std::string_view unwanted,
 
 }  // namespace
 
-bool is_identifier_char(char c) noexcept {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_decimal_digit(c) || c == '_' ||
-           static_cast<unsigned char>(c) >= 0x80;
-}
-
 bool is_identifier(std::string_view text) noexcept {
     return !text.empty() && !is_decimal_digit(text.front()) &&
            std::ranges::all_of(text, is_identifier_char);

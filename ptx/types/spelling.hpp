@@ -1,5 +1,7 @@
 #pragma once
 
+#include "ptx/host/digit.hpp"
+
 #include <string>
 #include <string_view>
 
@@ -7,7 +9,10 @@
 namespace gantry::detail {
 
 /// A letter, a digit, `_`, or a byte of a letter outside ASCII.
-bool is_identifier_char(char c) noexcept;
+inline bool is_identifier_char(char c) noexcept {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_decimal_digit(c) || c == '_' ||
+           static_cast<unsigned char>(c) >= 0x80;
+}
 
 bool is_identifier(std::string_view text) noexcept;
 

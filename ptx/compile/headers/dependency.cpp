@@ -7,19 +7,23 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <map>
 #include <system_error>
 #include <tuple>
 
 namespace gantry::detail {
 namespace {
 
-std::string folder_of(Root root, const Surroundings& surroundings) {
-    if (root == Root::working_folder) {
-        return surroundings.folder.empty() ? "." : surroundings.folder;
+/// What goes before its path.
+std::string base_of(const Dependency& dependency, const Surroundings& surroundings) {
+    if (dependency.path.starts_with('/')) {
+        return {};
     }
-    const auto index = static_cast<std::size_t>(root) - static_cast<std::size_t>(Root::toolkit);
-    return index < surroundings.toolkit.size() ? surroundings.toolkit[index] : "/dev/null";
+    if (dependency.root == Root::working_folder) {
+        return surroundings.folder.empty() ? "./" : surroundings.folder + '/';
+    }
+    const auto index =
+        static_cast<std::size_t>(dependency.root) - static_cast<std::size_t>(Root::toolkit);
+    return index < surroundings.toolkit.size() ? surroundings.toolkit[index] + '/' : "/dev/null/";
 }
 
 bool is_on_disk(Root root) {
@@ -57,8 +61,8 @@ void shorten_to_missing_folder(const std::string& base, std::string& path) {
 
 /// Gives whether there is such a file.
 bool look_on_disk(Sighting& sighting, const Surroundings& surroundings) {
-    auto& [root, path, content, stamp] = sighting.dependency;
-    const std::string base = path.starts_with('/') ? "" : folder_of(root, surroundings) + '/';
+    std::string& path = sighting.dependency.path;
+    const std::string base = base_of(sighting.dependency, surroundings);
     const auto status = file_status(AT_FDCWD, (base + path).c_str());
     if (!status || status->kind != FileKind::regular) {
         shorten_to_missing_folder(base, path);
@@ -72,9 +76,33 @@ bool look_on_disk(Sighting& sighting, const Surroundings& surroundings) {
     return true;
 }
 
+/// Keeps the folder of the last file open, since walking a path is most of what a `stat` costs.
+class StatusReader {
+public:
+    explicit StatusReader(const Surroundings& surroundings) : surroundings_{&surroundings} {}
+
+    std::optional<FileStatus> status_of(const Dependency& dependency) {
+        const std::string& path = dependency.path;
+        const std::size_t name = path.size() < 2 ? 0 : path.rfind('/', path.size() - 2) + 1;
+        if (const std::pair place{dependency.root, std::string_view{path}.substr(0, name)};
+            place != place_) {
+            place_ = place;
+            folder_path_ = base_of(dependency, *surroundings_).append(place.second);
+            folder_ = Descriptor::open(folder_path_, O_PATH | O_DIRECTORY);
+        }
+        return folder_ ? file_status(folder_.number(), path.c_str() + name)
+                       : file_status(AT_FDCWD, (folder_path_ + path.substr(name)).c_str());
+    }
+
+private:
+    const Surroundings* surroundings_;
+    std::pair<Root, std::string_view> place_{Root::built_in, {}};
+    std::string folder_path_;
+    Descriptor folder_;
+};
+
 /// Whether the file system alone shows that it holds.
-bool holds_by_status(const Dependency& dependency, const Descriptor& root) {
-    const auto status = file_status(root.number(), dependency.path.c_str());
+bool holds_by_status(const Dependency& dependency, const std::optional<FileStatus>& status) {
     if (dependency.content) {
         return status && status->stamp == dependency.stamp && dependency.stamp.changed != 0;
     }
@@ -103,15 +131,11 @@ Sighting look_for(Root root, std::string path, const Surroundings& surroundings)
 
 std::optional<std::size_t> recheck(std::vector<Dependency>& dependencies,
                                    const Surroundings& surroundings) {
-    std::map<Root, Descriptor> roots;
+    StatusReader disk{surroundings};
     std::size_t renewed = 0;
     for (Dependency& dependency : dependencies) {
         if (is_on_disk(dependency.root)) {
-            const auto [root, is_new] = roots.try_emplace(dependency.root);
-            if (is_new) {
-                root->second = Descriptor::open(folder_of(dependency.root, surroundings), O_PATH);
-            }
-            if (holds_by_status(dependency, root->second)) {
+            if (holds_by_status(dependency, disk.status_of(dependency))) {
                 continue;
             }
             if (!dependency.content) {
