@@ -27,6 +27,7 @@ target_sources(gantry PRIVATE
     compile/headers/header_files.cpp
     compile/headers/nvrtc_files.cpp
     compile/headers/standard_headers.cpp
+    compile/headers/toolkit_headers.cpp
     compile/host_code/complaints.cpp
     compile/host_code/cpp_tokens.cpp
     compile/host_code/file_editor.cpp

@@ -51,10 +51,16 @@ void add_define(Job& job, const Define& define) {
         {std::move(file), fmt::format("#define {} {}\n", define.name, define.value)});
 }
 
-std::string include_flag(const std::filesystem::path& folder) {
+std::string include_flag(const std::filesystem::path& folder, const Surroundings& surroundings) {
     if (folder.empty() || !is_one_line(folder.native())) {
         fail(ErrorCode::bad_request, "'{}' cannot be an include folder",
              printable(folder.native()));
+    }
+    // The toolkit's headers are known by their path, and /usr/local/cuda is a link.
+    for (const std::string& own : surroundings.toolkit) {
+        if (std::error_code absent; std::filesystem::equivalent(folder, own, absent)) {
+            return "--include-path=" + own;
+        }
     }
     return "--include-path=" + folder.string();
 }
@@ -143,6 +149,12 @@ Job make_job(const Source& source, const CompileOptions& options) {
     Job job;
     job.name = source.name();
     job.code = source.code();
+    job.compiler = nvrtc_library().build;
+    std::error_code no_working_folder;
+    job.surroundings.folder = std::filesystem::current_path(no_working_folder);
+    job.surroundings.toolkit = toolkit_include_dirs(nvrtc_library().file);
+    job.surroundings.callback = options.include_callback;
+
     // A virtual architecture is compiled as the real one too, which finds what ptxas would refuse.
     const Arch arch = chosen_arch(options.arch);
     job.arch = to_string(Arch{arch.number, arch.suffix});
@@ -153,7 +165,9 @@ Job make_job(const Source& source, const CompileOptions& options) {
     for (const Define& define : options.defines) {
         add_define(job, define);
     }
-    std::ranges::transform(options.include_dirs, std::back_inserter(job.flags), include_flag);
+    for (const std::filesystem::path& folder : options.include_dirs) {
+        job.flags.push_back(include_flag(folder, job.surroundings));
+    }
     std::ranges::transform(options.options, std::back_inserter(job.flags), checked_option);
     std::ranges::transform(options.instantiate, std::back_inserter(job.instances),
                            checked_instance);
@@ -166,12 +180,6 @@ Job make_job(const Source& source, const CompileOptions& options) {
     job.use_cache = options.use_cache &&
                     !job.has_option({"no-cache", "time", "fdevice-time-trace"}) &&
                     !has_own_precompiled_header(job);
-
-    job.compiler = nvrtc_library().build;
-    std::error_code no_working_folder;
-    job.surroundings.folder = std::filesystem::current_path(no_working_folder);
-    job.surroundings.toolkit = toolkit_include_dirs(nvrtc_library().file);
-    job.surroundings.callback = options.include_callback;
     return job;
 }
 

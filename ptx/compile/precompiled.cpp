@@ -2,6 +2,8 @@
 
 #include "ptx/compile/headers/nvrtc_files.hpp"
 #include "ptx/compile/host_code/cpp_tokens.hpp"
+#include "ptx/compile/host_code/outline.hpp"
+#include "ptx/compile/probes.hpp"
 #include "ptx/host/environment.hpp"
 #include "ptx/host/log.hpp"
 
@@ -29,6 +31,7 @@ struct Preamble {
     std::vector<Dependency> dependencies{};
     Descriptor file{};  ///< none until it is precompiled
     bool is_hopeless{false};
+    bool has_edited_header{false};
 };
 
 /// One that is in use is taken out, so no two threads share its file.
@@ -80,6 +83,8 @@ Digest preamble_key(const Job& job, std::string_view code, const NvrtcSettings& 
     Job rest = job;
     rest.code = code.substr(0, end_of_preamble(code));
     rest.flags = settings.flags;
+    rest.defines = settings.headers;
+    std::erase_if(rest.defines, [](const Header& header) { return header.name == probe_header; });
     rest.instances.clear();
     rest.expects_edits = false;
     WireWriter out;
@@ -136,6 +141,52 @@ std::optional<NvrtcOutput> run_with_file(const Job& job, const std::string& code
     return output;
 }
 
+/// A preamble that is not known yet is precompiled only if `is_eager`.
+NvrtcOutput run_from(const Job& job, const std::string& code, const NvrtcSettings& settings,
+                     HeaderFiles& files, Preamble preamble, bool is_eager) {
+    const bool is_known = !preamble.dependencies.empty();
+    std::optional<NvrtcOutput> output;
+    if (is_known ? !preamble.is_hopeless : is_eager) {
+        output = run_with_file(job, code, settings, files, preamble);
+        preamble.is_hopeless = preamble.is_hopeless || (!output && is_known);
+    }
+    if (!output) {
+        output = run_nvrtc(code, job.name, settings);
+        preamble.dependencies = files.dependencies();
+    }
+    if (is_known ||
+        ((preamble.file || !output->failure) && bytes_read(files) >= least_header_bytes)) {
+        preambles().put(std::move(preamble));
+    }
+    return std::move(*output);
+}
+
+/// What is known of a preamble, if its headers are still the same.
+Preamble recalled(const Digest& key, const Job& job) {
+    auto earlier = preambles().take(key);
+    if (earlier && recheck(earlier->dependencies, job.surroundings)) {
+        return std::move(*earlier);
+    }
+    return {.key = key, .has_edited_header = earlier.has_value()};
+}
+
+/// The length of the lines that only include `<…>` headers and define macros, if one of the user's
+/// own `"…"` headers follows them. Otherwise 0.
+std::size_t length_of_library_includes(std::string_view code) {
+    std::size_t length = 0;
+    for (const std::string_view directive : directives_in(code.substr(0, end_of_preamble(code)))) {
+        const std::vector<std::string_view> words = words_of_directive(directive);
+        if (words.size() < 2 || !is_any_of(words[0], {"include", "define"})) {
+            return 0;
+        }
+        if (words[0] == "include" && words[1] != "<") {
+            return length;
+        }
+        length = words[0] == "include" ? offset_in(code, directive) + directive.size() : length;
+    }
+    return 0;
+}
+
 }  // namespace
 
 NvrtcOutput run_precompiled(const Job& job, const std::string& code, NvrtcSettings settings,
@@ -146,26 +197,25 @@ NvrtcOutput run_precompiled(const Job& job, const std::string& code, NvrtcSettin
         code.substr(0, end_of_preamble(code)).find("include") == std::string::npos) {
         return run_nvrtc(code, job.name, settings);
     }
-    Preamble preamble{preamble_key(job, code, settings, files)};
-    auto earlier = preambles().take(preamble.key);
-    const bool is_unchanged = earlier && recheck(earlier->dependencies, job.surroundings);
-    if (is_unchanged) {
-        preamble = std::move(*earlier);
+    Preamble whole = recalled(preamble_key(job, code, settings, files), job);
+    const std::size_t length = whole.has_edited_header ? length_of_library_includes(code) : 0;
+    if (length == 0) {
+        const bool is_eager = job.expects_edits && !whole.has_edited_header;
+        return run_from(job, code, settings, files, std::move(whole), is_eager);
     }
-    std::optional<NvrtcOutput> output;
-    if (is_unchanged ? !preamble.is_hopeless : !earlier && job.expects_edits) {
-        output = run_with_file(job, code, settings, files, preamble);
-        preamble.is_hopeless = preamble.is_hopeless || (!output && is_unchanged);
-    }
-    if (!output) {
-        output = run_nvrtc(code, job.name, settings);
-        preamble.dependencies = files.dependencies();
-    }
-    if (is_unchanged ||
-        ((preamble.file || !output->failure) && bytes_read(files) >= least_header_bytes)) {
-        preambles().put(std::move(preamble));
-    }
-    return std::move(*output);
+    // So that the edited header stays out of it, the lines before that move to a header of their
+    // own, and make room for the mark at which NVRTC stops precompiling.
+    whole.dependencies.clear();
+    preambles().put(std::move(whole));
+    const std::string moved = code.substr(0, length);
+    settings.headers.push_back({std::string{moved_includes_header}, moved});
+    settings.flags.push_back(fmt::format("--pre-include={}", moved_includes_header));
+    const auto lines = static_cast<std::size_t>(std::ranges::count(moved, '\n'));
+    const std::string rest =
+        std::string{"#pragma nv_hdrstop"}.append(lines, '\n').append(code, length);
+    Preamble start = recalled(preamble_key(job, rest, settings, files), job);
+    const bool is_eager = !start.has_edited_header;
+    return run_from(job, rest, settings, files, std::move(start), is_eager);
 }
 
 }  // namespace gantry::detail

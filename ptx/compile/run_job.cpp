@@ -57,6 +57,10 @@ private:
                 settings.flags.push_back(fmt::format("--{}={}{}", option, folder, name));
             }
         };
+        // NVRTC's own cache adds nothing to Gantry's, and starts the driver in every process.
+        if (nvrtc_info().version >= CudaVersion{12, 9} && !job_->has_option({"no-cache"})) {
+            settings.flags.emplace_back("--no-cache");
+        }
         // No compile gets past this unless its headers come from Gantry.
         add("pre-include", built_in_folder, empty_header);
         if (!serves_files_) {
@@ -72,6 +76,9 @@ private:
         if (host_code_.is_present()) {
             add("include-path", built_in_folder, host_folder);
             add("pre-include", built_in_folder, host_prelude);
+            for (const std::string& header : host_code_.implied_headers()) {
+                add("pre-include", "", header);
+            }
             // What only host code uses is now unused.
             settings.flags.emplace_back("--diag-suppress=177");
         }

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <pthread.h>
+#include <sched.h>
 
+#include <algorithm>
 #include <chrono>
 #include <condition_variable>
 #include <csignal>
@@ -10,6 +12,14 @@
 #include <utility>
 
 namespace gantry::detail {
+
+/// Under MPI or in a container, that is fewer than the machine has.
+inline unsigned usable_cores() {
+    cpu_set_t cores{};
+    return sched_getaffinity(0, sizeof cores, &cores) == 0
+               ? static_cast<unsigned>(CPU_COUNT(&cores))
+               : std::max(std::thread::hardware_concurrency(), 1U);
+}
 
 /// A thread that takes none of the host's signals.
 template <class Work>

@@ -13,6 +13,7 @@ namespace gantry::test {
 
 inline constexpr bool has_nvcc = !std::string_view{GANTRY_NVCC}.ends_with("NOTFOUND");
 inline constexpr bool has_cuobjdump = !std::string_view{GANTRY_CUOBJDUMP}.ends_with("NOTFOUND");
+inline constexpr bool has_cub_for_nvrtc = GANTRY_CUDA_VERSION >= 12'080;
 inline constexpr bool has_mpirun = !std::string_view{GANTRY_MPIRUN}.ends_with("NOTFOUND");
 inline constexpr bool has_nvjitlink = !std::string_view{GANTRY_NVJITLINK}.ends_with("NOTFOUND");
 inline constexpr bool has_toolkit_libraries =

@@ -1,8 +1,6 @@
 #include "launcher/kernels/bundled.hpp"
 #include "ptx/compile/cache/entry.hpp"
 #include "ptx/compile/cache/folder.hpp"
-#include "ptx/compile/compile.hpp"
-#include "ptx/compile/flags.hpp"
 #include "ptx/compile/nvrtc.hpp"
 #include "ptx/compile/toolkit.hpp"
 #include "ptx/host/descriptor.hpp"
@@ -22,9 +20,6 @@ namespace gantry::bench {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// NVRTC has a cache of its own once the driver is up.
-constexpr const char* no_nvrtc_cache = "--no-cache";
 
 /// With vadd's parameters. Each `variant` gives other code.
 Source cub_source(int variant) {
@@ -82,15 +77,13 @@ std::string checked_cubin(const Image& image) {
     return {reinterpret_cast<const char*>(image.cubin().data()), image.cubin().size()};
 }
 
-/// `compile`, but that the option would turn Gantry's cache off too.
 std::string gantry_cubin(const Source& source) {
-    detail::Job job = detail::make_job(source, {.arch = "sm_90"});
-    job.flags.emplace_back(no_nvrtc_cache);
-    return checked_cubin(image_of(compile_job(std::move(job)), {90}));
+    return checked_cubin(compile(source, {.arch = "sm_90"}));
 }
 
+/// NVRTC has a cache of its own where there is a driver.
 std::string plain_cubin(const Source& source) {
-    detail::NvrtcSettings settings{.flags = {"-arch=sm_90", "--device-int128", no_nvrtc_cache}};
+    detail::NvrtcSettings settings{.flags = {"-arch=sm_90", "--device-int128", "--no-cache"}};
     for (const std::string& folder : detail::toolkit_include_dirs(detail::nvrtc_library().file)) {
         settings.flags.push_back("-I" + folder);
     }
@@ -202,7 +195,7 @@ Measurement jit_parallel() {
         images.reserve(variants);
         for (int variant = 0; variant < variants; ++variant) {
             images.push_back(
-                pool.submit(cub_source(variant), {.arch = "sm_90", .options = {no_nvrtc_cache}}));
+                pool.submit(cub_source(variant), {.arch = "sm_90", .use_cache = false}));
         }
         std::ranges::transform(images, ours.begin(),
                                [](auto& image) { return checked_cubin(image.get()); });

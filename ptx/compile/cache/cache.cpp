@@ -29,15 +29,18 @@ public:
               digest_of(WireWriter{}.digest(query.key).text(config_.folder.native()).bytes())} {}
 
     std::optional<Product> from_memory() {
-        const MemoryCache::Bytes bytes = memory_cache().find(memory_key_);
-        auto entry = bytes ? decode_entry(query_->key, *bytes) : std::nullopt;
+        const auto kept = memory_cache().find(memory_key_);
+        auto entry = kept ? decode_entry(query_->key, kept->bytes) : std::nullopt;
         const auto renewed =
             entry ? recheck(entry->product.dependencies, *query_->surroundings) : std::nullopt;
         if (!entry || !renewed) {
             return std::nullopt;
         }
         if (*renewed != 0) {
-            remember(encode_entry(query_->key, *entry));
+            remember(encode_entry(query_->key, *entry), kept->slot);
+        }
+        if (const std::optional<unsigned> slot = kept->slot) {
+            CacheFolder{config_}.mark_used(query_->key, *slot);
         }
         log_debug("found {} in the cache in memory", query_->name);
         return std::move(entry->product);
@@ -72,8 +75,8 @@ public:
         Entry entry{make(), now()};
         if (!entry.product.failure && entry.product.is_repeatable) {
             std::string bytes = encode_entry(query_->key, entry);
-            store(bytes);
-            remember(std::move(bytes));
+            const std::optional<unsigned> slot = store(bytes);
+            remember(std::move(bytes), slot);
         }
         return std::move(entry.product);
     }
@@ -81,8 +84,8 @@ public:
 private:
     static std::uint64_t now() { return static_cast<std::uint64_t>(time_since(0).count()); }
 
-    void remember(std::string bytes) {
-        memory_cache().put(memory_key_, std::move(bytes), config_.memory_bytes);
+    void remember(std::string bytes, std::optional<unsigned> slot) {
+        memory_cache().put(memory_key_, {std::move(bytes), slot}, config_.memory_bytes);
     }
 
     std::optional<Product> from_slot(const CacheFolder& folder, unsigned slot) {
@@ -114,21 +117,24 @@ private:
                 const std::system_error&) {  // NOLINT(bugprone-empty-catch): it may be read-only
             }
         }
-        remember(std::move(*bytes));
+        remember(std::move(*bytes), slot);
         return std::move(entry->product);
     }
 
-    void store(std::string_view bytes) const {
+    /// Gives its slot.
+    [[nodiscard]] std::optional<unsigned> store(std::string_view bytes) const {
+        if (!folder_) {
+            return std::nullopt;
+        }
         try {
-            if (folder_) {
-                folder_->write(query_->key,
-                               damaged_slot_ ? *damaged_slot_ : folder_->spare_slot(query_->key),
-                               bytes);
-            }
+            const unsigned slot = damaged_slot_ ? *damaged_slot_ : folder_->spare_slot(query_->key);
+            folder_->write(query_->key, slot, bytes);
+            return slot;
         } catch (const std::system_error& error) {
             warn_about_cache(fmt::format(
                 "cannot write to the cache folder {}: {}; set GANTRY_CACHE_DIR to another",
                 config_.folder.native(), error.code().message()));
+            return std::nullopt;
         }
     }
 

@@ -3,14 +3,14 @@
 namespace gantry::detail {
 namespace {
 
-std::size_t room_for(const std::string& bytes) {
+std::size_t room_for(const MemoryCache::Kept& entry) {
     constexpr std::size_t bookkeeping = 256;
-    return bytes.capacity() + bookkeeping;
+    return entry.bytes.capacity() + bookkeeping;
 }
 
 }  // namespace
 
-MemoryCache::Bytes MemoryCache::find(const Digest& key) {
+std::shared_ptr<const MemoryCache::Kept> MemoryCache::find(const Digest& key) {
     const std::scoped_lock lock{mutex_};
     const auto found = index_.find(key);
     if (found == index_.end()) {
@@ -26,13 +26,13 @@ void MemoryCache::erase(Entries::iterator entry) {
     latest_first_.erase(entry);
 }
 
-void MemoryCache::put(const Digest& key, std::string bytes, std::size_t limit) {
+void MemoryCache::put(const Digest& key, Kept entry, std::size_t limit) {
     const std::scoped_lock lock{mutex_};
     if (const auto old = index_.find(key); old != index_.end()) {
         erase(old->second);
     }
-    if (room_for(bytes) <= limit) {
-        latest_first_.emplace_front(key, std::make_shared<const std::string>(std::move(bytes)));
+    if (room_for(entry) <= limit) {
+        latest_first_.emplace_front(key, std::make_shared<const Kept>(std::move(entry)));
         index_[key] = latest_first_.begin();
         bytes_ += room_for(*latest_first_.front().second);
     }

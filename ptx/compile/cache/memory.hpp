@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 
 namespace gantry::detail {
@@ -14,18 +15,21 @@ namespace gantry::detail {
 /// The entries that this process used last, in their stored form. Any thread may use it.
 class MemoryCache {
 public:
-    using Bytes = std::shared_ptr<const std::string>;
+    struct Kept {
+        std::string bytes;
+        std::optional<unsigned> slot;  ///< of its copy on disk
+    };
 
     /// Null if there is none.
-    Bytes find(const Digest& key);
+    std::shared_ptr<const Kept> find(const Digest& key);
 
     /// Then drops the least recently used, until the rest take at most `limit` bytes.
-    void put(const Digest& key, std::string bytes, std::size_t limit);
+    void put(const Digest& key, Kept entry, std::size_t limit);
 
     void clear();
 
 private:
-    using Entries = std::list<std::pair<Digest, Bytes>>;
+    using Entries = std::list<std::pair<Digest, std::shared_ptr<const Kept>>>;
 
     void erase(Entries::iterator entry);
 

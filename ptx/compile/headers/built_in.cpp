@@ -8,6 +8,7 @@ namespace gantry::detail {
 namespace {
 
 constexpr std::string_view host_cpp_headers =
+    " bits/stdc++.h"
     " any atomic barrier bitset cctype cerrno cfenv charconv chrono clocale codecvt compare"
     " condition_variable csetjmp csignal cwchar cwctype deque exception execution filesystem format"
     " forward_list fstream future iomanip ios iosfwd iostream istream iterator latch list locale "
@@ -35,29 +36,20 @@ constexpr std::string_view prelude_text = R"(#define GANTRY_HOST __host__ __devi
 #endif
 )";
 
+constexpr std::string_view library_types_text = R"(#include <cuComplex.h>
+#include <cuda_fp16.h>
+typedef float cufftReal;
+typedef double cufftDoubleReal;
+typedef cuComplex cufftComplex;
+typedef cuDoubleComplex cufftDoubleComplex;
+)";
+
 bool is_listed(std::string_view list, std::string_view name) {
     return name.find(' ') == std::string_view::npos &&
            list.find(fmt::format(" {} ", name)) != std::string_view::npos;
 }
 
 }  // namespace
-
-void adapt_toolkit_header(std::string_view name, std::string& text) {
-    const auto redefine = [&](std::string_view definition, std::string_view value) {
-        if (const std::size_t at = text.rfind(definition); at != std::string::npos) {
-            const std::size_t start = at + definition.size();
-            text.replace(start, text.find('\n', start) - start, value);
-        }
-    };
-    if (name == "cuda.h") {
-        // Device code needs its types, such as CUtensorMap, and NVRTC refuses its host functions.
-        redefine("#define CUDAAPI", " __host__ __device__");
-    } else if (name.ends_with("libcxx/include/cmath")) {
-        // It defines these whether or not <cmath> has, and in some versions not as constants.
-        redefine("define INFINITY ", "__INFINITY__");
-        redefine("define NAN ", "__NAN__");
-    }
-}
 
 bool is_host_header(std::string_view name) {
     return is_listed(host_cpp_headers, name) || is_listed(host_c_headers, name);
@@ -72,6 +64,9 @@ std::optional<std::string> built_in_header(std::string_view name) {
     name.remove_prefix(slash + 1);
     if (folder == standard_folder) {
         return standard_header(name);
+    }
+    if (folder == host_folder && name == library_types_header) {
+        return std::string{library_types_text};
     }
     if (folder == host_folder && is_host_header(name)) {
         return std::string{is_listed(host_cpp_headers, name) ? host_cpp_text : ""};

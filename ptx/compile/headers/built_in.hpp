@@ -13,6 +13,9 @@ inline constexpr std::string_view standard_folder = "std";
 /// Stand-ins for those that only host code can, there only for a source that has host code.
 inline constexpr std::string_view host_folder = "host";
 
+/// In the host folder: what kernels take from the headers of cuBLAS and cuFFT.
+inline constexpr std::string_view library_types_header = "gantry_library_types.h";
+
 /// What nvcc includes in every file.
 inline constexpr std::string_view host_prelude = "nvcc.h";
 
@@ -22,9 +25,6 @@ inline constexpr std::string_view kept_mark = "GANTRY_HOST";
 inline constexpr std::string_view empty_header = "empty.h";
 
 std::optional<std::string> built_in_header(std::string_view name);
-
-/// Mends what keeps one of the toolkit's own headers from compiling.
-void adapt_toolkit_header(std::string_view name, std::string& text);
 
 /// For a name as it is included: `iostream`, `sys/time.h`.
 bool is_host_header(std::string_view name);

@@ -2,11 +2,13 @@
 
 #include "ptx/compile/headers/built_in.hpp"
 #include "ptx/host/descriptor.hpp"
+#include "ptx/host/thread.hpp"
 #include "ptx/host/wording.hpp"
 
 #include <fcntl.h>
 
 #include <algorithm>
+#include <atomic>
 #include <system_error>
 #include <tuple>
 
@@ -109,6 +111,37 @@ bool holds_by_status(const Dependency& dependency, const std::optional<FileStatu
     return !status || (status->kind != FileKind::regular && !dependency.path.ends_with('/'));
 }
 
+/// For each, whether it holds by its status. For CUB that is half of a hit, and over NFS nearly
+/// all, so a few threads share a long list.
+std::vector<unsigned char> check_statuses(const std::vector<Dependency>& dependencies,
+                                          const Surroundings& surroundings) {
+    constexpr std::size_t batch = 32;
+    constexpr std::size_t least_for_a_thread = 160;
+    std::vector<unsigned char> holds(dependencies.size());
+    std::atomic<std::size_t> next{0};
+    const auto work = [&] {
+        StatusReader disk{surroundings};
+        for (std::size_t start = 0; (start = next.fetch_add(batch)) < holds.size();) {
+            for (std::size_t i = start; i < std::min(start + batch, holds.size()); ++i) {
+                const Dependency& one = dependencies[i];
+                holds[i] =
+                    is_on_disk(one.root) && holds_by_status(one, disk.status_of(one)) ? 1 : 0;
+            }
+        }
+    };
+    std::vector<std::jthread> helpers;
+    try {
+        const std::size_t wanted = std::min<std::size_t>(holds.size() / least_for_a_thread, 4);
+        while (helpers.size() + 1 < wanted && helpers.size() + 1 < usable_cores()) {
+            helpers.push_back(start_thread(work));
+        }
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): this thread does it all
+    }
+    work();
+    helpers.clear();
+    return holds;
+}
+
 }  // namespace
 
 Sighting look_for(Root root, std::string path, const Surroundings& surroundings) {
@@ -131,16 +164,15 @@ Sighting look_for(Root root, std::string path, const Surroundings& surroundings)
 
 std::optional<std::size_t> recheck(std::vector<Dependency>& dependencies,
                                    const Surroundings& surroundings) {
-    StatusReader disk{surroundings};
+    const std::vector<unsigned char> holds = check_statuses(dependencies, surroundings);
     std::size_t renewed = 0;
-    for (Dependency& dependency : dependencies) {
-        if (is_on_disk(dependency.root)) {
-            if (holds_by_status(dependency, disk.status_of(dependency))) {
-                continue;
-            }
-            if (!dependency.content) {
-                return std::nullopt;
-            }
+    for (std::size_t i = 0; i < dependencies.size(); ++i) {
+        Dependency& dependency = dependencies[i];
+        if (holds[i] != 0) {
+            continue;
+        }
+        if (is_on_disk(dependency.root) && !dependency.content) {
+            return std::nullopt;
         }
         const Sighting now = look_for(dependency.root, dependency.path, surroundings);
         if (now.dependency.content != dependency.content) {

@@ -1,6 +1,6 @@
 #include "ptx/compile/headers/header_files.hpp"
 
-#include "ptx/compile/headers/built_in.hpp"
+#include "ptx/compile/headers/toolkit_headers.hpp"
 #include "ptx/compile/probes.hpp"
 #include "ptx/host/text_encoding.hpp"
 #include "ptx/host/wording.hpp"
@@ -103,7 +103,7 @@ bool HeaderFiles::is_not_a_header(std::string_view path) const {
     const bool is_scratch = name.starts_with("edg") && name.find('_') != std::string_view::npos &&
                             name.find_first_not_of("0123456789_", 3) == std::string_view::npos;
     return is_scratch || path == job_->name || path == "." || path == job_->surroundings.folder ||
-           path == probe_header || path == "__nv_name_map" ||
+           path == probe_header || path == moved_includes_header || path == "__nv_name_map" ||
            path == "__nv_nvrtc_builtin_header.h" ||
            std::ranges::count(job_->defines, path, &Header::name) != 0;
 }

@@ -14,6 +14,9 @@ inline constexpr std::string_view given_folder = "/gantry:headers/";
 inline constexpr std::string_view callback_folder = "/gantry:callback/";
 inline constexpr std::string_view built_in_folder = "/gantry:built-in/";
 
+/// A header in memory that holds the first lines of the source, for precompiling.
+inline constexpr std::string_view moved_includes_header = "gantry-first-includes";
+
 struct HeaderFile {
     std::string text;  ///< decoded, or an `#error` that says what is wrong with the file
     std::uint64_t device;

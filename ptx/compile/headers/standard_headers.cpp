@@ -61,4 +61,15 @@ std::optional<std::string> standard_header(std::string_view name) {
     return std::nullopt;
 }
 
+std::string_view standard_header_with(std::string_view name) {
+    const std::string declaration = fmt::format("using cuda::std::{};", name);
+    for (const std::string_view header :
+         {"limits", "cstddef", "type_traits", "utility", "functional", "tuple", "array"}) {
+        if (standard_header(header).value_or("").find(declaration) != std::string::npos) {
+            return header;
+        }
+    }
+    return {};
+}
+
 }  // namespace gantry::detail

@@ -62,8 +62,8 @@ void FileEditor::erase(Tokens tokens, std::string_view replacement) {
     }
 }
 
-void FileEditor::erase_directive(std::string_view directive) {
-    changes_[offset_in(text_, directive)] = {directive.size()};
+void FileEditor::replace_directive(std::string_view directive, std::string replacement) {
+    changes_[offset_in(text_, directive)] = {directive.size(), std::move(replacement)};
 }
 
 void FileEditor::insert_before(std::string_view token, std::string_view words) {

@@ -35,7 +35,7 @@ public:
     /// Directives among the tokens stay. `replacement` goes where the first one was.
     void erase(Tokens tokens, std::string_view replacement = {});
 
-    void erase_directive(std::string_view directive);
+    void replace_directive(std::string_view directive, std::string replacement);
 
     void insert_before(std::string_view token, std::string_view words);
 

@@ -1,6 +1,7 @@
 #include "ptx/compile/host_code/host_code.hpp"
 
 #include "ptx/compile/headers/built_in.hpp"
+#include "ptx/compile/headers/standard_headers.hpp"
 #include "ptx/compile/host_code/cpp_tokens.hpp"
 #include "ptx/host/wording.hpp"
 
@@ -19,6 +20,20 @@ bool lacks_header(const Complaint& complaint) {
 bool is_about_host_code(const Complaint& complaint) {
     return lacks_header(complaint) ? is_host_header(complaint.quoted())
                                    : complaint.about != Complaint::About::other;
+}
+
+/// The name of the standard library's that an error may be for the lack of.
+std::string_view unknown_name(const Complaint& complaint) {
+    std::string_view rest =
+        complaint.shown.substr(std::min(complaint.column, complaint.shown.size()));
+    rest.remove_prefix(rest.starts_with("std::") ? std::string_view{"std::"}.size() : 0);
+    return take_cpp_token(rest);
+}
+
+/// "cufft" for cufftXt.h, and "thrust" for thrust/sort.h. Empty for what is not a header.
+std::string_view library_of(std::string_view header) {
+    const bool is_header = header.find('.') != std::string_view::npos;
+    return header.substr(0, is_header ? header.find_first_not_of("abcdefghijklmnopqrstuvwxyz") : 0);
 }
 
 /// By its name in quotes, or within a mangled name.
@@ -72,6 +87,17 @@ void HostCode::apply(const Triage& triage, const Texts& texts) {
     }
 }
 
+bool HostCode::imply_headers(std::span<const Complaint> complaints) {
+    const std::size_t before = implied_.size();
+    for (const Complaint& complaint : complaints) {
+        if (const std::string_view header = standard_header_with(unknown_name(complaint));
+            !header.empty()) {
+            implied_.emplace(header);
+        }
+    }
+    return implied_.size() != before;
+}
+
 bool HostCode::leave_out_more(std::string_view log) {
     const std::vector<Complaint> complaints = complaints_in(log);
     const Texts texts = users_texts();
@@ -103,6 +129,9 @@ bool HostCode::leave_out_more(std::string_view log) {
         }
         // Last, since an error may only follow from another.
         if (!triage.has_changes() && was_program) {
+            if (imply_headers(complaints)) {
+                return true;
+            }
             triage.take_broken_declarations(complaints);
         }
     }
@@ -138,8 +167,9 @@ std::string HostCode::explain(std::string_view log) const {
     };
     for (const Omission& omission : omitted_) {
         const std::string& name = omission.name;
+        const std::string_view library = library_of(name);
         if (is_named_in(log, name) ||
-            (name.starts_with("thrust/") && log.find("thrust") != std::string_view::npos)) {
+            (!library.empty() && log.find(library) != std::string_view::npos)) {
             add(fmt::format("{}: note: {} was left out as host code: {}", omission.place,
                             omission.full_name(), omission.reason));
         }

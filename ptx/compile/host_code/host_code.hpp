@@ -25,6 +25,10 @@ public:
     /// From the log of a compile that failed. Gives whether anything has changed.
     bool leave_out_more(std::string_view log);
 
+    /// Standard headers that the host's would have included, and that the source counts on. They
+    /// take long to compile, so none is added before it is missed.
+    [[nodiscard]] const NameSet& implied_headers() const noexcept { return implied_; }
+
     /// The templates that the host code launched, as in `scale<float><<<…>>>`.
     [[nodiscard]] const std::vector<std::string>& launched_instances() const noexcept {
         return launched_;
@@ -43,6 +47,7 @@ private:
     using Texts = std::map<std::string, std::string*>;
 
     [[nodiscard]] Texts users_texts();
+    bool imply_headers(std::span<const Complaint> complaints);
     void apply(const Triage& triage, const Texts& texts);
 
     const Job* job_;
@@ -53,6 +58,7 @@ private:
     /// It has a host header, a `main` or a launch. Only then may an error be host code's.
     bool is_program_{false};
     std::vector<Omission> omitted_;
+    NameSet implied_;
     std::vector<std::string> launched_;
 };
 

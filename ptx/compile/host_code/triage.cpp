@@ -20,9 +20,8 @@ bool has_token(Tokens tokens, std::string_view token) {
 
 bool is_host_library(std::string_view header) {
     const auto starts = [&](std::string_view prefix) { return header.starts_with(prefix); };
-    constexpr std::array for_devices{"thrust/complex.h", "thrust/functional.h", "thrust/iterator/",
-                                     "thrust/limits.h",  "thrust/pair.h",       "thrust/swap.h",
-                                     "thrust/tuple.h"};
+    constexpr std::array for_devices{"thrust/functional.h", "thrust/iterator/", "thrust/limits.h",
+                                     "thrust/pair.h",       "thrust/swap.h",    "thrust/tuple.h"};
     constexpr std::array for_hosts{
         "thrust/", "cub/device/",       "cub/util_allocator", "cublas", "cudnn",
         "cufft",   "cusolver",          "cusparse",           "nccl.h", "nvrtc.h",
@@ -132,7 +131,10 @@ bool Triage::may_hide_a_mark(const Item& item) const {
         return token != "__host__" && token != kept_mark && may_be_macro(token, macros_) &&
                !is_any_of(next, {"*", "&", "::", ",", ">"});
     };
-    return item.follows_macro || std::adjacent_find(item.head.begin(), name, may_be_mark) != name;
+    const bool is_after_type =
+        name - item.head.begin() >= 2 && is_any_of(name[-2], {"void", "*", "&"});
+    const auto end = is_after_type && name != item.head.end() ? std::next(name) : name;
+    return item.follows_macro || std::adjacent_find(item.head.begin(), end, may_be_mark) != end;
 }
 
 bool Triage::is_device_code(const Item& item) const {
@@ -294,7 +296,9 @@ void Triage::take_host_libraries() {
             const std::vector<std::string_view> words = words_of_directive(directive);
             const std::string_view header = directive.substr(directive.find_first_of("<\"") + 1);
             if (!words.empty() && words.front() == "include" && is_host_library(header)) {
-                editor.erase_directive(directive);
+                const bool has_types = header.starts_with("cublas") || header.starts_with("cufft");
+                editor.replace_directive(
+                    directive, has_types ? fmt::format("#include <{}>", library_types_header) : "");
                 omissions_.push_back({std::string{header.substr(0, header.find_first_of(">\""))},
                                       fmt::format("{}({})", name, editor.line_of(directive)),
                                       "NVRTC cannot compile it"});

@@ -15,9 +15,33 @@ namespace gantry {
 namespace detail {
 namespace {
 
+/// nvJitLink passes over any other in silence.
+void check_relocatable(const Image& image) {
+    for (const Builds& module : Access::state(image)->modules) {
+        const auto cubin = std::ranges::find_if_not(module, &Code::is_ptx);
+        if (cubin != module.end() &&
+            ByteRange{(*cubin)->bytes(), image.name()}.read<Elf64_Ehdr>(0, "its header").e_type !=
+                ET_REL) {
+            fail(ErrorCode::bad_input,
+                 "{} is a whole program, which cannot be linked; compile it with -rdc=true",
+                 image.name());
+        }
+    }
+}
+
+Image checked_image(std::string_view bytes, const std::string& name) {
+    Image image = parse_image(std::make_shared<const FileBytes>(std::string{bytes}), name);
+    check_relocatable(image);
+    return image;
+}
+
 CodeToLink container_to_link(LinkPart part, const std::vector<Fatbin>& fatbins) {
     if (fatbins.empty()) {
         fail(ErrorCode::bad_input, "{} has no CUDA device code in it", part.name);
+    }
+    if (std::ranges::any_of(fatbins,
+                            [](const Fatbin& fatbin) { return !fatbin.entries.empty(); })) {
+        checked_image(part.bytes, part.name);
     }
     return {std::move(part), std::ranges::any_of(fatbins, &Fatbin::has_lto_ir), nullptr};
 }
@@ -42,7 +66,7 @@ CodeToLink code_to_link(std::string_view bytes, const std::string& name) {
         const auto fatbins = fatbins_in_host_elf(whole);
         return container_to_link(part(LinkKind::object), fatbins);
     }
-    const Image image = parse_image(std::make_shared<const FileBytes>(std::string{bytes}), name);
+    const Image image = checked_image(bytes, name);
     const CodeRef code = Access::state(image)->modules.front().front();
     return {{code->is_ptx() ? LinkKind::ptx : LinkKind::cubin, name, code->bytes()},
             false,

@@ -127,6 +127,13 @@ private:
     void create() {
         std::vector<const char*> flags(job_->flags.size());
         std::ranges::transform(job_->flags, flags.begin(), &std::string::c_str);
+        // Its own cache adds nothing to Gantry's, and starts the driver.
+        unsigned release = 0;
+        unsigned update = 0;
+        api_->entry<int (*)(unsigned*, unsigned*)>("Version")(&release, &update);
+        if (std::pair{release, update} >= std::pair{12U, 9U}) {
+            flags.push_back("-no-cache");
+        }
         LinkHandle handle = nullptr;
         const int result = api_->entry<int (*)(LinkHandle*, std::uint32_t, const char**)>("Create")(
             &handle, static_cast<std::uint32_t>(flags.size()), flags.data());

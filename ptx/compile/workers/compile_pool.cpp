@@ -6,25 +6,12 @@
 #include "ptx/host/log.hpp"
 #include "ptx/host/thread.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <deque>
 #include <system_error>
 
 namespace gantry {
 namespace detail {
-namespace {
-
-/// Under MPI or in a container, that is fewer than the machine has.
-unsigned usable_cores() {
-    cpu_set_t cores{};
-    return sched_getaffinity(0, sizeof cores, &cores) == 0
-               ? static_cast<unsigned>(CPU_COUNT(&cores))
-               : std::max(std::thread::hardware_concurrency(), 1U);
-}
-
-}  // namespace
 
 /// A thread for each worker looks in the cache, and waits for the worker on a miss.
 class PoolState {

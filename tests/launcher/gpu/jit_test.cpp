@@ -66,7 +66,8 @@ TEST_CASE("the standard headers compute what the host's do") {
     }
 }
 
-TEST_CASE("CUB variants from a pool and from a precompiled header give their own sums") {
+TEST_CASE("CUB variants from a pool and from a precompiled header give their own sums" *
+          doctest::skip(!has_cub_for_nvrtc)) {
     const Device gpu = require_gpu();
     const auto variant = [](int factor) {
         return Source::text(fmt::format(R"(#include <cub/block/block_reduce.cuh>

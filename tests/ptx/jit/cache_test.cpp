@@ -330,12 +330,19 @@ TEST_CASE_FIXTURE(Cached, "the least recently used entries go when the cache is 
     };
     build_version(10);
     const std::size_t limit = cache_usage().bytes * 9 / 2;
-    configure(limit, 0);
+    SUBCASE("with hits on disk") {
+        configure(limit, 0);
+    }
+    SUBCASE("with hits in memory") {
+        configure(limit);
+    }
     for (int size = 11; size < 20; ++size) {
         build_version(size);
         CHECK(build_version(10) == "10 hit");
         CHECK(cache_usage().bytes <= limit);
     }
+    configure(limit);
+    CHECK(build_version(10) == "10 hit");
     CHECK(build_version(19) == "19 hit");
     CHECK(build_version(11) == "11 compiled");
     CHECK(warnings.empty());

@@ -47,7 +47,7 @@ TEST_CASE("a whole program gives the kernels and layouts that nvcc gives" *
     CHECK(std::ranges::count(ours.variables(), "settings", &Variable::name) == 0);
 }
 
-TEST_CASE("host libraries beside CUB are left out") {
+TEST_CASE("host libraries beside CUB are left out" * doctest::skip(!has_cub_for_nvrtc)) {
     const Image image = compiled(R"(
         #include <iostream>
         #include <thrust/device_vector.h>
@@ -59,6 +59,18 @@ TEST_CASE("host libraries beside CUB are left out") {
         int main() { thrust::device_vector<int> x(1); k<<<1, 32>>>(x.data().get()); })");
     CHECK(kernels_of(image) == "k[0:8] ");
     check_says(image.log(), {"thrust/device_vector.h"});
+}
+
+TEST_CASE("kernels keep what the host's headers would have brought along" *
+          doctest::skip(!has_toolkit_libraries)) {
+    CHECK(kernels_of(compiled(R"(
+        #include <cufft.h>
+        #include <vector>
+        using Index = std::make_unsigned_t<short>;
+        __global__ void k(cufftComplex z, Index i) { static_assert(std::numeric_limits<Index>::digits == 16); }
+        void run(cufftHandle plan) { cufftDestroy(plan); })")) == "k[0:8 8:2] ");
+    check_stopped("#include <thrust/complex.h>\n__global__ void k(thrust::complex<float>) {}",
+                  {"source.cu(1): note: thrust/complex.h was left out"});
 }
 
 TEST_CASE("host code is found on one line with device code whatever is in the line") {

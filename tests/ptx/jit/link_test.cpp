@@ -83,6 +83,9 @@ TEST_CASE("a source links with what nvcc built" * doctest::skip(!has_nvjitlink |
         CHECK(layout_of(link({caller(), LinkInput::read(built)}, {.arch = "sm_90"}).kernel("k")) ==
               "0:8 8:4");
     }
+    const auto whole = nvcc(folder, "whole.o", file, {"-c", "-arch=sm_90"});
+    check_error(ErrorCode::bad_input, {"whole.o", "-rdc=true"},
+                [&] { static_cast<void>(LinkInput::read(whole)); });
 }
 
 TEST_CASE("a symbol that is undefined or defined twice is named" * doctest::skip(!has_nvjitlink)) {
@@ -116,6 +119,8 @@ TEST_CASE("what cannot be linked is refused by name" * doctest::skip(!has_nvjitl
                input_from(lto_ir.substr(0, lto_ir.size() / 2), "cut.ltoir"), {});
     check_error(ErrorCode::bad_input, {"cut.cubin"},
                 [&] { input_from(text_of(library.cubin().first(200)), "cut.cubin"); });
+    check_error(ErrorCode::bad_input, {"whole program", "-rdc=true"},
+                [] { input_from(text_of(compile(callee()).cubin())); });
     check_error(ErrorCode::bad_input, {"notes.txt"}, [] { input_from("hello", "notes.txt"); });
     check_error(ErrorCode::bad_request, {"at least one"}, [] { static_cast<void>(link({})); });
 }

@@ -68,6 +68,23 @@ TEST_CASE_FIXTURE(Edited, "a precompiled header hides no change to a header" *
     CHECK(value_size(build(std::to_string(edits))) == 2);
 }
 
+TEST_CASE_FIXTURE(Edited, "edits to a header after the library's use a precompiled header" *
+                              doctest::skip(!has_precompiled_headers)) {
+    const auto file =
+        folder.write("k.cu",
+                     "// A comment.\n#define N 1\n#include <type_traits>\n#include \"v.h\"\n"
+                     "static_assert(__LINE__ == 5 && N == 1 && std::is_class_v<Value>);" +
+                         std::string{takes_value});
+    for (const auto& [type, size] : {std::pair{"char", 1}, {"short", 2}, {"int", 4}, {"long", 8}}) {
+        set_value("v.h", type);
+        CHECK(value_size(compile(Source::file(file))) == size);
+    }
+    CHECK(log.count(precompiled_mark) == 2);
+    set_value("v.h", "typo");
+    check_error(ErrorCode::compile_failed, {"v.h(2): error"},
+                [&] { static_cast<void>(compile(Source::file(file))); });
+}
+
 TEST_CASE_FIXTURE(Edited, "with no room for a precompiled header an edit still compiles") {
     set_value("v.h", "char");
     const ScopedVariable nowhere{"TMPDIR", "/nowhere"};

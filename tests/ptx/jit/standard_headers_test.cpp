@@ -132,10 +132,10 @@ TEST_CASE("a project's own copy of a standard header comes first") {
 }
 
 TEST_CASE("the toolkit's headers compile with no flags after the standard ones" *
-          doctest::skip(!has_toolkit_libraries)) {
+          doctest::skip(!has_toolkit_libraries || !has_cub_for_nvrtc)) {
     check_compiles(includes({"cmath", "cstdint", "cfloat", "cstddef", "cuda.h", "cuda_runtime.h",
-                             "cuda_fp16.h", "cuda_bf16.h", "cooperative_groups.h",
-                             "cub/block/block_reduce.cuh", "cuda/std/complex", "curand_kernel.h"}) +
+                             "cuda_fp16.h", "cuda_bf16.h", "cooperative_groups.h", "cub/cub.cuh",
+                             "cuda/std/complex", "curand_kernel.h"}) +
                    R"(
         __global__ void k(__half* h, __nv_bfloat16* b, curandState* state) {
             __shared__ cub::BlockReduce<float, 32>::TempStorage storage;
