@@ -21,8 +21,6 @@ struct KernelSlot {
     std::atomic<std::shared_ptr<const KernelState>> latest;
 };
 
-namespace {
-
 /// An editor may empty a file, or move it away, before it writes the new one.
 constexpr std::chrono::milliseconds settling_time{30};
 
@@ -122,6 +120,8 @@ private:
     Module module_;
     std::map<std::string, KernelSlot, std::less<>> slots_;
 };
+
+namespace {
 
 WatchOptions completed(WatchOptions options, const Device& device) {
     if (options.interval.count() <= 0) {

@@ -75,6 +75,7 @@ gantry_test_program(ptx-tests
 doctest_discover_tests(ptx-tests TEST_PREFIX "ptx/" ADD_LABELS 0 PROPERTIES LABELS ptx)
 
 gantry_test_program(jit-tests
+    fuzz/targets.cpp
     ptx/jit/cache_test.cpp
     ptx/jit/headers_test.cpp
     ptx/jit/host_code_test.cpp

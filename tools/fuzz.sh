@@ -7,12 +7,14 @@ source tools/prepare.sh
 
 seconds=${1:-300}
 targets=("${@:2}")
-((${#targets[@]} > 0)) || targets=(archive cubin demangler dwarf fatbin host_elf ptx)
+((${#targets[@]} > 0)) || targets=(archive cache_entry cubin demangler dwarf fatbin host_code host_elf ptx)
 
 install_missing clang-19 libclang-rt-19-dev
 build fuzz build-fuzz
 cd build-fuzz
-mkdir -p corpus/{archive,cubin,demangler,dwarf,fatbin,host_elf,ptx} findings
+mkdir -p corpus/{archive,cache_entry,cubin,demangler,dwarf,fatbin,host_code,host_elf,ptx} findings
+cp ../tests/cases/sources/program.* corpus/host_code
+tail -c +62 ../tests/cases/cache/format-1.entry >corpus/cache_entry/seed
 
 nvcc=$(sed -n 's/^GANTRY_NVCC:FILEPATH=//p' CMakeCache.txt)
 seed() { "$nvcc" -w ../tests/fuzz/seed.cu -arch=sm_90 -o "corpus/$1" "${@:2}"; }

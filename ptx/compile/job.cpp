@@ -5,11 +5,6 @@
 namespace gantry::detail {
 namespace {
 
-/// To be raised when Gantry would compile a job to something else than before, as by leaving out
-/// other host code or adapting a toolkit header. Its built-in headers need not: they are
-/// dependencies like any other.
-constexpr unsigned compile_recipe = 1;
-
 void write_headers(WireWriter& out, const std::vector<Header>& headers) {
     out.number(headers.size());
     for (const Header& header : headers) {

@@ -13,6 +13,11 @@
 
 namespace gantry::detail {
 
+/// To be raised when Gantry would compile a job to something else than before, as by leaving out
+/// other host code or adapting a toolkit header. Its built-in headers need not: they are
+/// dependencies like any other.
+inline constexpr unsigned compile_recipe = 1;
+
 /// The environment variables that change what NVRTC gives.
 inline constexpr std::array compiler_variables{"NVRTC_APPEND_FLAGS", "NV_NVVM_VERSION",
                                                "LLVM_OVERRIDE_PRODUCER"};

@@ -29,6 +29,7 @@ constexpr std::size_t most_preambles = 16;
 struct Preamble {
     Digest key{};
     std::vector<Dependency> dependencies{};
+    std::vector<std::string> users_headers{};
     Descriptor file{};  ///< none until it is precompiled
     bool is_hopeless{false};
     bool has_edited_header{false};
@@ -131,8 +132,17 @@ std::optional<NvrtcOutput> run_with_file(const Job& job, const std::string& code
     if (!is_new) {
         log_debug("used the precompiled header of {}", job.name);
         headers.depend_on(preamble.dependencies);
+        // NVRTC has not opened them, but their macros still count.
+        for (const std::string& path : preamble.users_headers) {
+            headers.find(path);
+        }
     } else if (files.precompiled_from && output.failure != ErrorCode::timed_out) {
         preamble.dependencies = std::move(*files.precompiled_from);
+        for (const auto& entry : headers.found()) {
+            if (entry.second.is_users) {
+                preamble.users_headers.push_back(entry.second.path);
+            }
+        }
     } else {
         preamble.file = {};
         preamble.dependencies = headers.dependencies();

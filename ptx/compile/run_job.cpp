@@ -77,7 +77,7 @@ private:
             add("include-path", built_in_folder, host_folder);
             add("pre-include", built_in_folder, host_prelude);
             for (const std::string& header : host_code_.implied_headers()) {
-                add("pre-include", "", header);
+                add("pre-include", built_in_folder, fmt::format("{}/{}", standard_folder, header));
             }
             // What only host code uses is now unused.
             settings.flags.emplace_back("--diag-suppress=177");

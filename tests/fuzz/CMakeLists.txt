@@ -3,7 +3,7 @@ add_library(fuzz-targets OBJECT targets.cpp)
 gantry_internal(fuzz-targets)
 target_link_libraries(fuzz-targets PUBLIC gantry)
 
-foreach(target IN ITEMS archive cubin demangler dwarf fatbin host_elf ptx)
+foreach(target IN ITEMS archive cache_entry cubin demangler dwarf fatbin host_code host_elf ptx)
     add_executable(fuzz-${target} entry.cpp)
     gantry_internal(fuzz-${target})
     target_compile_definitions(fuzz-${target} PRIVATE GANTRY_FUZZ_TARGET=${target})

@@ -1,6 +1,8 @@
 #include "tests/fuzz/targets.hpp"
 
 #include "ptx/abi/signature.hpp"
+#include "ptx/compile/host_code/triage.hpp"
+#include "ptx/compile/product.hpp"
 #include "ptx/image/dwarf_types.hpp"
 #include "ptx/types/compare.hpp"
 #include "ptx/types/demangle.hpp"
@@ -124,6 +126,35 @@ void demangler(std::string_view bytes) {
          detail::parameters_of(bytes).value_or(std::vector<detail::TypeRef>{})) {
         static_cast<void>(element_difference(*host, *type));
         static_cast<void>(element_difference(*type, *type));
+    }
+}
+
+void cache_entry(std::string_view bytes) {
+    allow_error([&] {
+        detail::WireReader in{bytes};
+        static_cast<void>(read_product(in));
+    });
+}
+
+void host_code(std::string_view bytes) {
+    std::vector<detail::Complaint> complaints = detail::complaints_in(bytes);
+    std::size_t number = 0;
+    for (std::string_view rest = bytes; !rest.empty() && number < 200;) {
+        const std::string_view line = rest.substr(0, rest.find('\n'));
+        const auto about = static_cast<detail::Complaint::About>((number + bytes.size()) % 4);
+        complaints.push_back({about, "k.cu", ++number, "wrong", line, line.size() / 2});
+        rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+    }
+    std::string text{bytes};
+    detail::Triage triage{{{"k.cu", &text}}, {}};
+    triage.take_host_libraries();
+    triage.take_host_code(complaints, true);
+    triage.take_plain_host_functions();
+    triage.take_broken_declarations(complaints);
+    for (const auto& file : triage.changed_texts()) {
+        if (std::ranges::count(file.second, '\n') != std::ranges::count(bytes, '\n')) {
+            throw std::logic_error{"a line has moved"};
+        }
     }
 }
 

@@ -17,4 +17,10 @@ void dwarf(std::string_view bytes);
 
 void demangler(std::string_view bytes);
 
+/// An entry's body, as if its checksum were right.
+void cache_entry(std::string_view bytes);
+
+/// CUDA source, of which the compiler complains all along.
+void host_code(std::string_view bytes);
+
 }  // namespace gantry::fuzz

@@ -34,10 +34,34 @@ std::uint64_t made_up_inode(std::string_view path) {
     return std::hash<std::string>{}(normal_name(path));
 }
 
+bool may_name_relative_path(std::string_view flag) {
+    return (flag.find("-I") != std::string_view::npos ||
+            flag.find("-include") != std::string_view::npos) &&
+           !flag.starts_with("--include-path=/") && !flag.starts_with("--pre-include=gantry-");
+}
+
+/// Empty if it is not inside.
+std::string_view path_inside(std::string_view folder, std::string_view path) {
+    const std::size_t name = path.find_first_not_of('/', folder.size());
+    const bool is_inside =
+        !folder.empty() && path.starts_with(folder) && name < path.size() && path[name - 1] == '/';
+    return is_inside ? path.substr(name) : "";
+}
+
 }  // namespace
 
 HeaderFiles::HeaderFiles(const Job& job)
-    : job_{&job}, source_folder_{job.name.substr(0, job.name.rfind('/') + 1)} {}
+    : job_{&job},
+      has_relative_paths_{!job.name.starts_with('/') ||
+                          std::ranges::any_of(job.flags, may_name_relative_path)},
+      source_folder_{short_path(job.name)} {
+    source_folder_.resize(source_folder_.rfind('/') + 1);
+}
+
+std::string_view HeaderFiles::short_path(std::string_view path) const {
+    const std::string_view inside = path_inside(working_folder(), path);
+    return inside.empty() || path.starts_with("/gantry:") ? path : inside;
+}
 
 const Header* HeaderFiles::given(std::string_view name) const {
     if (job_->headers.empty()) {
@@ -58,61 +82,69 @@ std::pair<Root, std::string> HeaderFiles::rooted(const std::string& path) const 
     // The last first, since include/cccl is inside include.
     const std::vector<std::string>& toolkit = job_->surroundings.toolkit;
     for (std::size_t i = toolkit.size(); i-- != 0;) {
-        const std::size_t name = path.find_first_not_of('/', toolkit[i].size());
-        if (path.starts_with(toolkit[i]) && name != toolkit[i].size() && name < path.size()) {
-            return {Root{static_cast<std::uint64_t>(Root::toolkit) + i}, path.substr(name)};
+        if (const std::string_view name = path_inside(toolkit[i], path); !name.empty()) {
+            return {Root{static_cast<std::uint64_t>(Root::toolkit) + i}, std::string{name}};
         }
     }
     return {Root::working_folder, path};
 }
 
-HeaderFile* HeaderFiles::find(const std::string& path) {
-    if (const auto known = found_.find(path); known != found_.end()) {
-        return &known->second;
-    }
+HeaderFile* HeaderFiles::find(std::string_view whole_path) {
+    const std::string path{short_path(whole_path)};
     if (path.starts_with(given_folder)) {
         const Header* header = given(path.substr(given_folder.size()));
-        return header == nullptr ? nullptr
-                                 : &(found_[path] = {header->code, 0, made_up_inode(path), true});
+        if (header != nullptr && !found_.contains(path)) {
+            found_[path] = {path, header->code, 0, made_up_inode(path), true};
+        }
+    } else if (path.starts_with(source_folder_) && !path.starts_with("/gantry:") &&
+               given(path.substr(source_folder_.size())) != nullptr) {
+        return nullptr;  // what lies beside the source must not replace a header in memory
+    } else if (looked_for_.emplace(whole_path).second) {
+        read(whole_path);
     }
-    // What happens to lie beside the source must not take the place of a header in memory.
-    const bool is_given =
-        path.starts_with(source_folder_) && given(path.substr(source_folder_.size())) != nullptr;
-    if (is_given || missing_.contains(path)) {
-        return nullptr;
-    }
-    auto [root, name] = rooted(path);
-    Sighting sighting = look_for(root, std::move(name), job_->surroundings);
-    if (!sighting.dependency.content) {
-        missing_.emplace(path, std::move(sighting.dependency));
-        return nullptr;
-    }
+    const auto known = found_.find(path);
+    return known == found_.end() ? nullptr : &known->second;
+}
+
+void HeaderFiles::read(std::string_view whole_path) {
+    const std::string path{short_path(whole_path)};
+    auto [root, name] = rooted(std::string{whole_path});
+    const Sighting sighting = look_for(root, std::move(name), job_->surroundings);
     dependencies_.push_back(sighting.dependency);
+    // It may have been either, and from another working folder the two are different files.
+    if (root == Root::working_folder && has_relative_paths_ && path != whole_path) {
+        dependencies_.push_back(sighting.dependency);
+        dependencies_.back().path = sighting.dependency.content
+                                        ? path
+                                        : look_for(root, path, job_->surroundings).dependency.path;
+    }
+    if (!sighting.dependency.content) {
+        return;
+    }
     std::string text = text_for_compiler(sighting);
     if (root >= Root::toolkit) {
         adapt_toolkit_header(sighting.dependency.path, text);
     }
     const FileStamp& identity = sighting.identity;
-    return &(found_[path] = {std::move(text), identity.device,
-                             identity.inode == 0 ? made_up_inode(path) : identity.inode,
-                             root == Root::working_folder || root == Root::callback});
+    found_.try_emplace(path, HeaderFile{std::string{whole_path}, std::move(text), identity.device,
+                                        identity.inode == 0 ? made_up_inode(path) : identity.inode,
+                                        root == Root::working_folder || root == Root::callback});
 }
 
 bool HeaderFiles::is_not_a_header(std::string_view path) const {
+    path = short_path(path);
     const std::string_view name = path.substr(path.rfind('/') + 1);
     const bool is_scratch = name.starts_with("edg") && name.find('_') != std::string_view::npos &&
                             name.find_first_not_of("0123456789_", 3) == std::string_view::npos;
-    return is_scratch || path == job_->name || path == "." || path == job_->surroundings.folder ||
-           path == probe_header || path == moved_includes_header || path == "__nv_name_map" ||
+    return is_scratch || path == short_path(job_->name) || path == "." ||
+           path == job_->surroundings.folder || path == probe_header ||
+           path == moved_includes_header || path == "__nv_name_map" ||
            path == "__nv_nvrtc_builtin_header.h" ||
            std::ranges::count(job_->defines, path, &Header::name) != 0;
 }
 
 std::vector<Dependency> HeaderFiles::dependencies() const {
     std::vector<Dependency> all = dependencies_;
-    for (const auto& entry : missing_) {
-        all.push_back(entry.second);
-    }
     tidy(all);
     return all;
 }

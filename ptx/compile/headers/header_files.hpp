@@ -3,6 +3,7 @@
 #include "ptx/compile/job.hpp"
 
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,7 @@ inline constexpr std::string_view built_in_folder = "/gantry:built-in/";
 inline constexpr std::string_view moved_includes_header = "gantry-first-includes";
 
 struct HeaderFile {
+    std::string path;  ///< as NVRTC gave it
     std::string text;  ///< decoded, or an `#error` that says what is wrong with the file
     std::uint64_t device;
     std::uint64_t inode;
@@ -32,12 +34,19 @@ public:
     explicit HeaderFiles(const Job& job);
 
     /// Null if there is no such file.
-    HeaderFile* find(const std::string& path);
+    HeaderFile* find(std::string_view whole_path);
+
+    [[nodiscard]] const std::string& working_folder() const noexcept {
+        return job_->surroundings.folder;
+    }
+
+    /// Some versions of NVRTC put the working folder before each relative path. This takes it off.
+    [[nodiscard]] std::string_view short_path(std::string_view path) const;
 
     /// NVRTC also asks about its working folder, its scratch files and what it has in memory.
     [[nodiscard]] bool is_not_a_header(std::string_view path) const;
 
-    /// By the path that NVRTC gave.
+    /// By their short paths.
     [[nodiscard]] std::map<std::string, HeaderFile>& found() noexcept { return found_; }
 
     [[nodiscard]] std::vector<Dependency> dependencies() const;
@@ -46,13 +55,15 @@ public:
     void depend_on(const std::vector<Dependency>& more);
 
 private:
+    void read(std::string_view whole_path);
     [[nodiscard]] const Header* given(std::string_view name) const;
     [[nodiscard]] std::pair<Root, std::string> rooted(const std::string& path) const;
 
     const Job* job_;
+    bool has_relative_paths_;
     std::string source_folder_;
     std::map<std::string, HeaderFile> found_;
-    std::map<std::string, Dependency> missing_;
+    std::set<std::string, std::less<>> looked_for_;
     std::vector<Dependency> dependencies_;
 };
 

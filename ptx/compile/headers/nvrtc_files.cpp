@@ -22,6 +22,7 @@ struct Previous {
     std::FILE* (*open)(const char*, const char*){std::fopen};
     int (*status)(const char*, Stat*){stat};
     int (*versioned_status)(int, const char*, Stat*){plain_versioned_stat};
+    char* (*working_folder)(char*, std::size_t){getcwd};
     sighandler_t (*set_handler)(int, sighandler_t){std::signal};
 };
 
@@ -106,6 +107,18 @@ int served_versioned_stat(int version, const char* path, Stat* status) {
     return result ? *result : previous_calls.versioned_status(version, path, status);
 }
 
+/// The job's, since the host may have left that folder by now.
+char* served_working_folder(char* buffer, std::size_t size) {
+    const std::string_view folder = served == nullptr || served->headers == nullptr
+                                        ? std::string_view{}
+                                        : served->headers->working_folder();
+    if (folder.empty() || buffer == nullptr || size <= folder.size()) {
+        return previous_calls.working_folder(buffer, size);
+    }
+    buffer[folder.copy(buffer, size)] = '\0';
+    return buffer;
+}
+
 /// NVRTC takes over SIGINT and SIGTERM while it compiles, and then puts the host's handlers back
 /// without their flags and masks.
 sighandler_t served_signal(int number, sighandler_t handler) {
@@ -118,6 +131,7 @@ void redirect_file_calls(const SharedLibrary& nvrtc) {
     nvrtc.redirect("fopen", served_open, previous_calls.open);
     nvrtc.redirect("stat", served_stat, previous_calls.status);
     nvrtc.redirect("__xstat", served_versioned_stat, previous_calls.versioned_status);
+    nvrtc.redirect("getcwd", served_working_folder, previous_calls.working_folder);
     nvrtc.redirect("signal", served_signal, previous_calls.set_handler);
 }
 

@@ -7,10 +7,10 @@
 namespace gantry::detail {
 namespace {
 
-constexpr std::size_t absent = std::string_view::npos;
+constexpr std::size_t nowhere = std::string_view::npos;
 
 Complaint::About subject_of(std::string_view message) {
-    const auto has = [&](std::string_view text) { return message.find(text) != absent; };
+    const auto has = [&](std::string_view text) { return message.find(text) != nowhere; };
     if (has("considered a host variable")) {
         return Complaint::About::host_variable;
     }
@@ -25,7 +25,7 @@ std::optional<Complaint> complaint_from(std::string_view line) {
     const std::size_t close = std::min(line.find("): error"), line.find("): catastrophic error"));
     const std::size_t open = line.rfind('(', close);
     Complaint complaint;
-    if (close == absent || open == absent ||
+    if (close == nowhere || open == nowhere ||
         std::from_chars(line.begin() + open + 1, line.end(), complaint.line).ptr !=
             line.begin() + close) {
         return std::nullopt;
@@ -40,7 +40,7 @@ std::optional<Complaint> complaint_from(std::string_view line) {
 
 std::string_view Complaint::quoted() const {
     const std::size_t open = message.find('"');
-    return open == absent ? "" : message.substr(open + 1, message.find('"', open + 1) - open - 1);
+    return open == nowhere ? "" : message.substr(open + 1, message.find('"', open + 1) - open - 1);
 }
 
 std::vector<Complaint> complaints_in(std::string_view log) {

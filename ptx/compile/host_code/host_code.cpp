@@ -13,6 +13,9 @@
 namespace gantry::detail {
 namespace {
 
+/// Each is a compile, and deals with up to the 100 errors that NVRTC reports.
+constexpr int most_host_rounds = 100;
+
 bool lacks_header(const Complaint& complaint) {
     return complaint.about == Complaint::About::missing_header;
 }
@@ -62,7 +65,7 @@ HostCode::HostCode(const Job& job, HeaderFiles& files)
     : job_{&job}, files_{&files}, source_{job.code} {}
 
 HostCode::Texts HostCode::users_texts() {
-    Texts texts{{job_->name, &source_}};
+    Texts texts{{std::string{files_->short_path(job_->name)}, &source_}};
     for (auto& [path, file] : files_->found()) {
         if (file.is_users) {
             texts.emplace(path, &file.text);
@@ -81,7 +84,7 @@ void HostCode::apply(const Triage& triage, const Texts& texts) {
     for (auto& [path, text] : triage.changed_texts()) {
         *texts.at(path) = std::move(text);
         has_edits_ = true;
-        if (path != job_->name) {
+        if (texts.at(path) != &source_) {
             files_->found().at(path).is_edited = true;
         }
     }
@@ -99,14 +102,17 @@ bool HostCode::imply_headers(std::span<const Complaint> complaints) {
 }
 
 bool HostCode::leave_out_more(std::string_view log) {
-    const std::vector<Complaint> complaints = complaints_in(log);
+    std::vector<Complaint> complaints = complaints_in(log);
+    for (Complaint& complaint : complaints) {
+        complaint.file = files_->short_path(complaint.file);
+    }
     const Texts texts = users_texts();
     const bool blames_toolkit = std::ranges::any_of(complaints, [&](const Complaint& complaint) {
         const std::string file{complaint.file};
         return files_->found().contains(file) && !texts.contains(file);
     });
     const bool blames_host_code = std::ranges::any_of(complaints, is_about_host_code);
-    if (!is_present() && !blames_host_code && !blames_toolkit) {
+    if ((!is_present() && !blames_host_code && !blames_toolkit) || ++rounds_ > most_host_rounds) {
         return false;
     }
     // A missing header ends a compile, so nothing after it has been seen.
@@ -165,6 +171,12 @@ std::string HostCode::explain(std::string_view log) const {
             notes.push_back(std::move(note));
         }
     };
+    if (rounds_ > most_host_rounds) {
+        add(fmt::format(
+            "{}: note: its host code was not all left out within the limit of {} compiles; "
+            "put it inside #ifndef __CUDACC_RTC__",
+            job_->name, most_host_rounds));
+    }
     for (const Omission& omission : omitted_) {
         const std::string& name = omission.name;
         const std::string_view library = library_of(name);

@@ -53,6 +53,7 @@ private:
     const Job* job_;
     HeaderFiles* files_;
     std::string source_;
+    int rounds_{0};
     bool has_edits_{false};
 
     /// It has a host header, a `main` or a launch. Only then may an error be host code's.

@@ -1,5 +1,7 @@
 #include "ptx/compile/workers/channel.hpp"
 
+#include "ptx/compile/job.hpp"
+
 #include <fmt/core.h>
 #include <poll.h>
 #include <sys/socket.h>
@@ -23,7 +25,7 @@ bool may_try_again(ssize_t result) {
 }  // namespace
 
 std::string worker_greeting() {
-    return fmt::format("gantry-worker {} messages 1", GANTRY_VERSION);
+    return fmt::format("gantry-worker {} messages 1 recipe {}", GANTRY_VERSION, compile_recipe);
 }
 
 bool Channel::wait_for(short event, Deadline deadline) const {

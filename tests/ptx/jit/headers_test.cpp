@@ -143,6 +143,18 @@ TEST_CASE("names and instances are not taken from headers that have changed sinc
                 [&] { static_cast<void>(image.kernel("t<1>")); });
 }
 
+TEST_CASE("relative paths stay those of the folder that the source was compiled in") {
+    const TempFolder folder;
+    folder.write("one/inc/v.h", "struct Value { int a, b; };\nvoid host() {}");
+    folder.write("two/inc/v.h", "struct Value { double c; };");
+    const auto before = std::filesystem::current_path();
+    std::filesystem::current_path(folder.path() / "one");
+    const Image image = compile(including("<v.h>"), {.include_dirs = {"inc"}});
+    std::filesystem::current_path(folder.path() / "two");
+    CHECK(image.kernel("k").fields().at(0).members().size() == 2);
+    std::filesystem::current_path(before);
+}
+
 TEST_CASE("the host's own use of NVRTC reads the disk and has no standard headers") {
     static_cast<void>(compiled("#include <cstdio>"));
     const detail::SharedLibrary nvrtc = detail::load_nvrtc();

@@ -1,4 +1,5 @@
 #include "ptx/compile/host_code/file_editor.hpp"
+#include "tests/fuzz/targets.hpp"
 #include "tests/support/jit.hpp"
 #include "tests/support/layouts.hpp"
 #include "tests/support/packing.hpp"
@@ -61,14 +62,17 @@ TEST_CASE("host libraries beside CUB are left out" * doctest::skip(!has_cub_for_
     check_says(image.log(), {"thrust/device_vector.h"});
 }
 
-TEST_CASE("kernels keep what the host's headers would have brought along" *
-          doctest::skip(!has_toolkit_libraries)) {
+TEST_CASE("kernels keep what the host's headers would have brought along") {
     CHECK(kernels_of(compiled(R"(
-        #include <cufft.h>
+        #include <cuda.h>
         #include <vector>
         using Index = std::make_unsigned_t<short>;
-        __global__ void k(cufftComplex z, Index i) { static_assert(std::numeric_limits<Index>::digits == 16); }
-        void run(cufftHandle plan) { cufftDestroy(plan); })")) == "k[0:8 8:2] ");
+        __global__ void k(CUdeviceptr p, Index i) { static_assert(std::numeric_limits<Index>::digits == 16); }
+        void run() { cuInit(0); })")) == "k[0:8 8:2] ");
+    CHECK(
+        kernels_of(compiled(
+            "#include <thrust/sort.h>\n#include <cufft.h>\n__global__ void k(cufftComplex) {}")) ==
+        "k[0:8] ");
     check_stopped("#include <thrust/complex.h>\n__global__ void k(thrust::complex<float>) {}",
                   {"source.cu(1): note: thrust/complex.h was left out"});
 }
@@ -89,6 +93,15 @@ TEST_CASE("a program with many more errors than NVRTC reports at once gives its 
         code += fmt::format("std::vector<int> host{}(std::vector<int> v) {{ return v; }}\n", i);
     }
     CHECK(kernels_of(compiled(code + "__global__ void k(int) {}")) == "k[0:4] ");
+}
+
+TEST_CASE("host code that takes too many compiles to leave out is refused with the limit") {
+    std::string code = "using T0 = std::string;\n";
+    for (int i = 1; i <= 150; ++i) {
+        // Each is an error only once the one before it has gone.
+        code += fmt::format("struct T{} {{ T{}* before; }};\n", i, i - 1);
+    }
+    check_stopped(code + "int main() {}", {"limit of 100 compiles"});
 }
 
 TEST_CASE("an error in device code keeps its line when host code is left out") {
@@ -156,7 +169,7 @@ TEST_CASE("unmarked functions are device code if the options say so") {
     CHECK(kernels_of(image) == "k[0:8] ");
 }
 
-TEST_CASE("erasing any declarations of damaged text keeps its lines") {
+TEST_CASE("leaving host code out of damaged text keeps its lines") {
     const std::string good = contents_of(case_file("sources/program.cu"));
     std::mt19937 random{11};
     for (int round = 0; round < 300; ++round) {
@@ -164,14 +177,7 @@ TEST_CASE("erasing any declarations of damaged text keeps its lines") {
         for (int change = 0; change < round % 40; ++change) {
             text[random() % text.size()] = good[random() % good.size()];
         }
-        detail::FileEditor editor{text, {"HD"}};
-        for (const detail::Item& item : editor.items()) {
-            editor.erase(random() % 2 == 0 ? item.all : item.tail);
-        }
-        const std::string changed = editor.changed_text();
-        CHECK(std::ranges::equal(text, changed, [](char before, char after) {
-            return after == before || (after == ' ' && before != '\n');
-        }));
+        CHECK_NOTHROW(fuzz::host_code(text));
     }
     std::string deep;
     for (int i = 0; i < 50'000; ++i) {

@@ -85,6 +85,18 @@ TEST_CASE_FIXTURE(Edited, "edits to a header after the library's use a precompil
                 [&] { static_cast<void>(compile(Source::file(file))); });
 }
 
+TEST_CASE_FIXTURE(
+    Edited,
+    "a macro in a precompiled header that tells the time keeps the result out of the cache" *
+        doctest::skip(!has_precompiled_headers)) {
+    folder.write("v.h", "#pragma once\nusing Value = int;\n#define SECOND __TIME__[7]");
+    warm_up();
+    build("SECOND");
+    const std::size_t before = log.compiles();
+    build("SECOND");
+    CHECK(log.compiles() == before + 1);
+}
+
 TEST_CASE_FIXTURE(Edited, "with no room for a precompiled header an edit still compiles") {
     set_value("v.h", "char");
     const ScopedVariable nowhere{"TMPDIR", "/nowhere"};
