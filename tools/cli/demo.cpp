@@ -72,7 +72,8 @@ void show_refusal(const Signature& kernel, std::span<const std::byte> block) {
 }
 
 void compile_and_pack(const std::string& arch) {
-    fmt::print("1. Compile with NVRTC {}\n", to_string(detail::nvrtc_info().version));
+    fmt::print("1. Compile with NVRTC {}, or take what the cache has\n",
+               to_string(detail::nvrtc_info().version));
     const Signature vadd = compile_bundled(detail::vadd_file, arch).kernel("vadd");
     const Image reduction = compile_bundled(detail::reduction_file, arch);
     const Image hasher = compile_bundled(detail::hasher_file, arch);
