@@ -43,7 +43,7 @@ Arch target_for(const GpuAndDriver& gpu, const CompilerAbilities& nvrtc) {
         refuse("it has only newer GPUs; use an older toolkit");
     }
     // A driver takes no PTX from a later NVRTC. Whether it takes the cubin is left to it.
-    const Arch nearest{*std::prev(later)};
+    Arch nearest{*std::prev(later)};
     if (nearest.number != gpu.arch && gpu.driver >= nvrtc.version) {
         return {nearest.number, "", true};
     }

@@ -111,7 +111,10 @@ std::optional<NvrtcOutput> run_with_file(const Job& job, const std::string& code
                                          NvrtcSettings settings, HeaderFiles& headers,
                                          Preamble& preamble) {
     const bool is_new = !preamble.file;
-    if (is_new && !(preamble.file = unnamed_file())) {
+    if (is_new) {
+        preamble.file = unnamed_file();
+    }
+    if (!preamble.file) {
         return std::nullopt;
     }
     NvrtcFiles files{&headers, &preamble.file};

@@ -51,10 +51,10 @@ private:
                                .headers = job_->defines,
                                .names = job_->instances,
                                .deadline = deadline_};
-        const auto add = [&](std::string_view option, std::string_view folder,
+        const auto add = [&](std::string_view option, std::string_view root,
                              std::string_view name = {}) {
-            if (serves_files_ || !folder.starts_with("/gantry:")) {
-                settings.flags.push_back(fmt::format("--{}={}{}", option, folder, name));
+            if (serves_files_ || !root.starts_with("/gantry:")) {
+                settings.flags.push_back(fmt::format("--{}={}{}", option, root, name));
             }
         };
         // NVRTC's own cache adds nothing to Gantry's, and starts the driver in every process.
@@ -175,11 +175,12 @@ private:
 }  // namespace
 
 Product run_job(const Job& job) {
-    Product refusal = product_or_failure([&] {
+    try {
         check_nvrtc_has(job.arch);
-        return Product{};
-    });
-    return refusal.failure ? refusal : Passes{job}.run();
+    } catch (const Error& error) {
+        return {.failure = error};
+    }
+    return Passes{job}.run();
 }
 
 Error time_limit_error(std::string_view name, std::chrono::milliseconds limit) {

@@ -28,7 +28,7 @@ struct FileStamp {
 enum class FileKind : unsigned char { regular, folder, other };
 
 struct FileStatus {
-    FileKind kind;
+    FileKind kind{FileKind::other};
     FileStamp stamp;
 };
 

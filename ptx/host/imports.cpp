@@ -5,7 +5,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <atomic>
 #include <bit>
 #include <map>
@@ -51,18 +50,21 @@ std::vector<Elf64_Addr> slots_of_import(void* handle, std::string_view name) {
 
 /// Whether the loader made the page read-only when it had filled it in.
 bool is_sealed(Elf64_Addr page, Elf64_Addr page_size) {
-    std::pair range{page, page + page_size};
-    return dl_iterate_phdr(
-               [](dl_phdr_info* info, std::size_t /*size*/, void* data) {
-                   const auto [start, end] = *static_cast<decltype(range)*>(data);
-                   return static_cast<int>(std::ranges::any_of(
-                       std::span{info->dlpi_phdr, info->dlpi_phnum}, [&](const Elf64_Phdr& part) {
-                           const Elf64_Addr first = info->dlpi_addr + part.p_vaddr;
-                           return part.p_type == PT_GNU_RELRO && first < end &&
-                                  end <= first + part.p_memsz;
-                       }));
-               },
-               &range) != 0;
+    struct Page {
+        Elf64_Addr start;
+        Elf64_Addr end;
+    } wanted{page, page + page_size};
+    const auto seals = [](dl_phdr_info* info, std::size_t /*size*/, void* data) {
+        const Page& one = *static_cast<const Page*>(data);
+        for (const Elf64_Phdr& part : std::span{info->dlpi_phdr, info->dlpi_phnum}) {
+            const Elf64_Addr first = info->dlpi_addr + part.p_vaddr;
+            if (part.p_type == PT_GNU_RELRO && first < one.end && one.end <= first + part.p_memsz) {
+                return 1;
+            }
+        }
+        return 0;
+    };
+    return dl_iterate_phdr(seals, &wanted) != 0;
 }
 
 const link_map* object_at(std::uintptr_t address) {

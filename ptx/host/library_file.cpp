@@ -22,7 +22,7 @@ namespace fs = std::filesystem;
 
 std::optional<std::string> already_loaded(const std::string& ending) {
     struct Search {
-        const std::string* ending;
+        const std::string* ending{nullptr};
         std::optional<std::string> found;
     } search{&ending, {}};
     dl_iterate_phdr(

@@ -35,11 +35,14 @@ public:
 
 }  // namespace
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
     // No test sees another's cache, or the user's. Static, so that `exit` removes it too.
     static const gantry::test::TempFolder cache;
     setenv("GANTRY_CACHE_DIR", cache.path().c_str(), 1);  // NOLINT(concurrency-mt-unsafe)
     unsetenv("GANTRY_CACHE_SIZE");                        // NOLINT(concurrency-mt-unsafe)
     doctest::registerReporter<FailWithoutAssertions>("fail-without-assertions", 1, false);
     return doctest::Context{argc, argv}.run();
+} catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return EXIT_FAILURE;
 }

@@ -113,8 +113,8 @@ private:
         if (is_due) {
             try {
                 folder.write(query_->key, slot, *bytes);
-            } catch (
-                const std::system_error&) {  // NOLINT(bugprone-empty-catch): it may be read-only
+            } catch (const std::system_error& error) {
+                log_debug("cannot renew the entry for {}: {}", query_->name, error.what());
             }
         }
         remember(std::move(*bytes), slot);

@@ -13,8 +13,8 @@ namespace gantry::detail {
 inline constexpr unsigned entry_version = 1;
 
 struct Entry {
-    Product product;
-    std::uint64_t written;  ///< in nanoseconds since 1970
+    Product product{};
+    std::uint64_t written{0};  ///< in nanoseconds since 1970
 };
 
 std::string encode_entry(const Digest& key, const Entry& entry);

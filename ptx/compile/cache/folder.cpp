@@ -121,7 +121,8 @@ void CacheFolder::write(const Digest& key, unsigned slot, std::string_view bytes
     make_folder_of(key);
     // Counted first, so that a process killed in between leaves the count too high, not too low.
     Tally tally{path()};
-    const std::size_t before = tally.bytes() ? *tally.bytes() : sweep(path(), std::nullopt).bytes;
+    const std::optional<std::size_t> counted = tally.bytes();
+    const std::size_t before = counted ? *counted : sweep(path(), std::nullopt).bytes;
     if (before + bytes.size() > config_.disk_bytes) {
         // With room to spare, so that a full cache is not swept for each entry.
         const std::size_t room = std::max(config_.disk_bytes / 8, bytes.size());

@@ -21,9 +21,9 @@ inline constexpr std::string_view moved_includes_header = "gantry-first-includes
 struct HeaderFile {
     std::string path;  ///< as NVRTC gave it
     std::string text;  ///< decoded, or an `#error` that says what is wrong with the file
-    std::uint64_t device;
-    std::uint64_t inode;
-    bool is_users;          ///< and not the toolkit's or Gantry's
+    std::uint64_t device{0};
+    std::uint64_t inode{0};
+    bool is_users{false};   ///< and not the toolkit's or Gantry's
     bool is_edited{false};  ///< to leave out host code
 };
 

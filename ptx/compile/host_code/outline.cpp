@@ -92,7 +92,8 @@ private:
     void skip() {
         long depth = 0;
         while (at_ < tokens_.size()) {
-            if ((depth += nesting_change(tokens_[at_++])) <= 0) {
+            depth += nesting_change(tokens_[at_++]);
+            if (depth <= 0) {
                 return;
             }
         }

@@ -45,9 +45,10 @@ std::string instance_ending(Tokens tokens) {
             break;
         }
     }
-    if (start == 0 || tokens[start] != "<" || !is_identifier(tokens[--start])) {
+    if (start == 0 || tokens[start] != "<" || !is_identifier(tokens[start - 1])) {
         return {};
     }
+    --start;
     while (start >= 2 && tokens[start - 1] == "::" && is_identifier(tokens[start - 2])) {
         start -= 2;
     }
@@ -64,6 +65,7 @@ std::string instance_ending(Tokens tokens) {
 Triage::Triage(const std::map<std::string, std::string*>& files, std::span<const Header> defines)
     : device_marks_{"__global__", "__device__", "__constant__", "__shared__", "__managed__"} {
     std::vector<std::string_view> texts;
+    texts.reserve(files.size() + defines.size());
     for (const auto& file : files) {
         texts.emplace_back(*file.second);
     }

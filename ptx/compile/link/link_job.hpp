@@ -19,7 +19,7 @@ enum class LinkKind : unsigned char {
 };
 
 struct LinkPart {
-    LinkKind kind;
+    LinkKind kind{LinkKind::cubin};
     std::string name;
     std::string bytes;
 };

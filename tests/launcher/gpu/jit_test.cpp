@@ -55,9 +55,18 @@ TEST_CASE("the standard headers compute what the host's do") {
                                    {.options = {"--pre-include=cstring"}})
                               .kernel("k");
     const std::complex<double> z = std::exp(std::complex<double>{2.5, 3});
-    const std::vector expected{
-        std::sqrt(3.0),    std::sqrt(3.0), 2.5, 1.0, z.real(), std::abs(z), 1.0, 1.0, 1.0, 0.0, 8.5,
-        std::atan2(3, 2.5)};
+    const std::vector expected{std::numbers::sqrt3,
+                               std::numbers::sqrt3,
+                               2.5,
+                               1.0,
+                               z.real(),
+                               std::abs(z),
+                               1.0,
+                               1.0,
+                               1.0,
+                               0.0,
+                               8.5,
+                               std::atan2(3, 2.5)};
     auto out = gpu.allocate<double>(expected.size());
     kernel.launch({1, 1}, out, 3, 2.5F);
     const std::vector<double> got = gpu.download(out);

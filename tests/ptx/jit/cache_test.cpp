@@ -38,7 +38,7 @@ public:
     }
 
     /// The size of the kernel's parameter, and whether that took a compile.
-    std::string build() {
+    std::string build() const {  // NOLINT(modernize-use-nodiscard)
         const std::size_t before = log.compiles();
         const std::size_t size =
             value_size(compile(Source::file(project.path() / "k.cu"), options));

@@ -12,7 +12,7 @@ constexpr std::string_view precompiled_mark = "used the precompiled header";
 
 /// A source that starts with a heavy header and one of the user's.
 struct Edited {
-    Image build(const std::string& body) {
+    Image build(const std::string& body) const {  // NOLINT(modernize-use-nodiscard)
         return compile(Source::text(fmt::format("#include <type_traits>\n#include <v.h>\n"
                                                 "__device__ int edit = {};\n#include <v.h>{}",
                                                 body, takes_value)),

@@ -47,7 +47,7 @@ TEST_CASE("the limits and constants are the host's") {
     // NOLINTNEXTLINE(*-macro-*): it needs both the name and the value
 #define SAME(name)                                                                        \
     code += fmt::format("static_assert(" #name " == {:a} && sizeof(" #name ") == {});\n", \
-                        static_cast<double>(name), sizeof(name))
+                        static_cast<double>(name), sizeof(decltype(name)))
     SAME(FLT_MAX);
     SAME(FLT_MIN);
     SAME(FLT_EPSILON);
