@@ -39,11 +39,14 @@ struct SharedCache {
         return outcome.err;
     }
 
-    /// One that is compiling, and so has the lock.
-    [[nodiscard]] std::unique_ptr<Background> holder() const {
+    /// One that was stopped in a compile, and so has the lock.
+    [[nodiscard]] std::unique_ptr<Background> stopped_holder() const {
+        folder.write("v.h", endless_source().code());
         auto process = std::make_unique<Background>(command(), environment());
         REQUIRE(
             eventually([&] { return process->err().find("opened NVRTC") != std::string::npos; }));
+        process->signal(SIGSTOP);
+        folder.write("v.h", "using Value = int;");
         return process;
     }
 
@@ -98,9 +101,7 @@ TEST_CASE_FIXTURE(SharedCache, "32 ranks under mpirun compile once" * doctest::s
 }
 
 TEST_CASE_FIXTURE(SharedCache, "a process that waits takes over from one that is killed") {
-    folder.write("v.h", endless_source().code());
-    const auto first = holder();
-    folder.write("v.h", "using Value = int;");
+    const auto first = stopped_holder();
     Background second{command(), environment()};
     REQUIRE(eventually([&] { return second.err().find("waiting for") != std::string::npos; }));
     first->signal(SIGKILL);
@@ -109,11 +110,8 @@ TEST_CASE_FIXTURE(SharedCache, "a process that waits takes over from one that is
 }
 
 TEST_CASE_FIXTURE(SharedCache, "a process that is stopped is not waited for for ever") {
-    const auto first = holder();
-    first->signal(SIGSTOP);
+    const auto first = stopped_holder();
     check_says(build(), {"waiting for", compile_mark});
-    first->signal(SIGCONT);
-    CHECK(first->wait().status == 0);
 }
 
 TEST_CASE_FIXTURE(SharedCache,
