@@ -1,9 +1,14 @@
 target_sources(gantry PRIVATE
+    capture.cpp
     context.cpp
+    copies.cpp
     device.cpp
     device_info.cpp
     driver.cpp
     event.cpp
+    failure.cpp
+    graph.cpp
+    holdings.cpp
     jit_target.cpp
     kernel.cpp
     kernels/bundled.cpp
@@ -12,11 +17,19 @@ target_sources(gantry PRIVATE
     kernels/residual.cpp
     kernels/sum.cpp
     kernels/vadd.cpp
+    launch_history.cpp
     launch_shape.cpp
     memory.cpp
     module.cpp
+    module_set.cpp
+    occupancy.cpp
     pointer_check.cpp
+    profiler.cpp
     stream.cpp
+    submit.cpp
+    symbol.cpp
+    tensor_map.cpp
+    tracing.cpp
     watched_module.cpp
 )
 gantry_embed_text(gantry kernels/hasher.cu kernels/reduction.cu kernels/vadd.cu)

@@ -1,15 +1,159 @@
 #include "launcher/context.hpp"
 
-namespace gantry::detail {
+#include "launcher/failure.hpp"
+#include "launcher/scope.hpp"
+#include "ptx/host/fail.hpp"
 
-Context::Context(int ordinal) : device_{device_info(ordinal)} {
-    const std::string label = label_of(device_);
-    driver().context_retain.about(label, &handle_, device_.handle);
-    log_debug("opened {}", label);
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <vector>
+
+namespace gantry::detail {
+namespace {
+
+class ContextList {
+public:
+    /// The first that is wanted and still exists. With none, what `make` gives, which may be null.
+    template <class Wanted, class Make>
+    std::shared_ptr<const Context> find_or_add(const Wanted& is_wanted, const Make& make) {
+        const std::scoped_lock lock{mutex_};
+        std::erase_if(open_, [](const auto& one) { return one.expired(); });
+        for (const auto& one : open_) {
+            if (auto context = one.lock(); context && is_wanted(*context) && context->exists()) {
+                return context;
+            }
+        }
+        std::shared_ptr<const Context> made = make();
+        open_.emplace_back(made);
+        return made;
+    }
+
+private:
+    std::recursive_mutex mutex_;  ///< a failure in `make` asks for the current context
+    std::vector<std::weak_ptr<const Context>> open_;
+};
+
+ContextList& context_list() {
+    // Never destroyed, so that it outlives the host's static objects.
+    static ContextList& list = *new ContextList;  // NOLINT(*-avoid-non-const-global-variables)
+    return list;
 }
 
-Context::~Context() {
-    clean_up([this] { driver().context_release(device_.handle); });
+int ordinal_of(CUcontext handle) {
+    const ContextSwitch current{handle};
+    CUdevice wanted{};
+    driver().context_device.about("the context to adopt", &wanted);
+    for (int ordinal = 0; ordinal < device_count(); ++ordinal) {
+        CUdevice device{};
+        driver().device_get(&device, ordinal);
+        if (device == wanted) {
+            return ordinal;
+        }
+    }
+    fail(ErrorCode::bad_request, "the context to adopt is on none of the driver's devices");
+}
+
+}  // namespace
+
+/// The driver counts these across a reset, so one is released even then.
+class Context::PrimaryHold {
+public:
+    explicit PrimaryHold(const DeviceInfo& device) : device_{device.handle} {
+        driver().context_retain.about(label_of(device), &handle_, device_);
+    }
+    PrimaryHold(const PrimaryHold&) = delete;
+    PrimaryHold(PrimaryHold&&) = delete;
+    PrimaryHold& operator=(const PrimaryHold&) = delete;
+    PrimaryHold& operator=(PrimaryHold&&) = delete;
+    ~PrimaryHold() {
+        clean_up([this] {
+            if (const CUresult result = driver().context_release.attempt(device_);
+                !means_gone(result)) {
+                driver().context_release.check(result);
+            }
+        });
+    }
+
+    [[nodiscard]] CUcontext handle() const noexcept { return handle_; }
+
+private:
+    CUdevice device_;
+    CUcontext handle_{};
+};
+
+Context::Context(DeviceInfo device, CUcontext handle, std::shared_ptr<const PrimaryHold> hold)
+    : device_{std::move(device)},
+      handle_{handle},
+      hold_{std::move(hold)},
+      label_{label_of(device_)} {
+    driver().context_id.about(label_, handle_, &id_);
+    if (!hold_) {
+        label_ += fmt::format(" in the host's context {}", fmt::ptr(handle_));
+    }
+    log_debug("opened {}", label_);
+}
+
+std::shared_ptr<const Context> Context::primary(int ordinal) {
+    // This fails in a forked process, where a thread that is gone may hold the list's lock.
+    device_count();
+    return context_list().find_or_add(
+        [&](const Context& open) { return open.hold_ && open.device_.ordinal == ordinal; },
+        [&] {
+            const DeviceInfo device = device_info(ordinal);
+            const auto hold = std::make_shared<const PrimaryHold>(device);
+            return std::shared_ptr<const Context>{new Context{device, hold->handle(), hold}};
+        });
+}
+
+std::shared_ptr<const Context> Context::adopt(CUcontext handle) {
+    if (handle == nullptr) {
+        fail(ErrorCode::bad_request,
+             "the context to adopt is null; a thread has none until it sets one or calls the CUDA "
+             "runtime");
+    }
+    device_count();
+    const DeviceInfo device = device_info(ordinal_of(handle));
+    unsigned flags = 0;
+    int has_primary = 0;
+    driver().primary_state(device.handle, &flags, &has_primary);
+    if (has_primary != 0) {
+        if (auto context = primary(device.ordinal); context->handle_ == handle) {
+            return context;
+        }
+    }
+    return context_list().find_or_add(
+        [&](const Context& open) { return open.handle_ == handle; },
+        [&] { return std::shared_ptr<const Context>{new Context{device, handle, nullptr}}; });
+}
+
+std::shared_ptr<const Context> Context::current() {
+    CUcontext handle{};
+    if (driver().context_current.attempt(&handle) != CUDA_SUCCESS) {
+        return nullptr;
+    }
+    return context_list().find_or_add([&](const Context& open) { return open.handle_ == handle; },
+                                      [] { return nullptr; });
+}
+
+CUresult Context::ask_existence() const noexcept {
+    unsigned long long id = 0;
+    const CUresult result = driver().context_id.attempt(handle_, &id);
+    const bool is_replaced =
+        result == CUDA_SUCCESS ? id != id_ : result == CUDA_ERROR_INVALID_CONTEXT;
+    return is_replaced ? CUDA_ERROR_CONTEXT_IS_DESTROYED : result;
+}
+
+bool Context::exists() const noexcept {
+    return !means_gone(ask_existence());
+}
+
+void Context::check_exists() const {
+    const CUresult result = ask_existence();
+    if (means_gone(result)) {
+        throw ContextLost{fmt::format("cannot use {}: {}", label_, why_gone(result))};
+    }
+    driver().context_id.check(result, label_);
 }
 
 }  // namespace gantry::detail

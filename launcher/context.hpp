@@ -2,104 +2,63 @@
 
 #include "launcher/device_info.hpp"
 #include "launcher/driver.hpp"
-#include "ptx/host/log.hpp"
+#include "launcher/launch_history.hpp"
 
-#include <exception>
 #include <memory>
-#include <utility>
+#include <mutex>
+#include <string>
 
 namespace gantry::detail {
 
-/// A hold on a device's primary context.
+/// A hold on a device's primary context, or a view of one that the host made. There is one of
+/// these for each. A reset keeps the driver's handle, but what follows it is another `Context`.
 class Context {
 public:
-    explicit Context(int ordinal);
+    static std::shared_ptr<const Context> primary(int ordinal);
+    static std::shared_ptr<const Context> adopt(CUcontext handle);
+
+    /// Null if Gantry does not use the one that is current on this thread.
+    static std::shared_ptr<const Context> current();
+
     Context(const Context&) = delete;
     Context(Context&&) = delete;
     Context& operator=(const Context&) = delete;
     Context& operator=(Context&&) = delete;
-    ~Context();
+    ~Context() = default;
 
     [[nodiscard]] const DeviceInfo& device() const noexcept { return device_; }
     [[nodiscard]] CUcontext handle() const noexcept { return handle_; }
 
+    /// "device 0 (NVIDIA H200)", and which context if it is not the primary one.
+    [[nodiscard]] const std::string& label() const noexcept { return label_; }
+
+    /// False after a reset, in a forked process, and once the driver has shut down. The driver may
+    /// by then have given its addresses to the host, so nothing in it may be freed.
+    [[nodiscard]] bool exists() const noexcept;
+
+    /// Throws a `ContextLost` that says which of those it is.
+    void check_exists() const;
+
+    [[nodiscard]] LaunchHistory& history() const noexcept { return history_; }
+
+    /// Held for a launch that is waited for, so that a fault is that launch's own.
+    [[nodiscard]] std::mutex& blocking_mutex() const noexcept { return blocking_mutex_; }
+
 private:
+    class PrimaryHold;
+
+    Context(DeviceInfo device, CUcontext handle, std::shared_ptr<const PrimaryHold> hold);
+
+    /// The driver's answer, with `CUDA_ERROR_CONTEXT_IS_DESTROYED` for one that has been replaced.
+    [[nodiscard]] CUresult ask_existence() const noexcept;
+
     DeviceInfo device_;
-    CUcontext handle_{};
-};
-
-/// A destructor cannot throw, so a driver call that fails in one goes to the log.
-template <class Work>
-void clean_up(const Work& work) noexcept {
-    try {
-        work();
-    } catch (const std::exception& error) {
-        log_warning("while cleaning up: {}", error.what());
-    }
-}
-
-/// Makes a context current on this thread, and afterwards leaves the thread as the host had it.
-class ContextScope {
-public:
-    explicit ContextScope(const Context& context) {
-        CUcontext current{};
-        driver().context_current(&current);
-        if (current != context.handle()) {
-            driver().context_push(context.handle());
-            pushed_ = true;
-        }
-    }
-    ContextScope(const ContextScope&) = delete;
-    ContextScope(ContextScope&&) = delete;
-    ContextScope& operator=(const ContextScope&) = delete;
-    ContextScope& operator=(ContextScope&&) = delete;
-    ~ContextScope() {
-        if (pushed_) {
-            clean_up([] {
-                CUcontext popped{};
-                driver().context_pop(&popped);
-            });
-        }
-    }
-
-private:
-    bool pushed_{false};
-};
-
-/// Owns a module, stream or event of the driver's, and keeps its context alive.
-template <class Handle>
-class Owned {
-public:
-    using Destroy = Call<CUresult (*)(Handle)>;
-
-    /// `create` returns the new handle, and is called with the context current.
-    template <class Create>
-    Owned(std::shared_ptr<const Context> context, const Create& create, const Destroy& destroy)
-        : context_{std::move(context)}, destroy_{&destroy}, handle_{created(*context_, create)} {}
-    Owned(const Owned&) = delete;
-    Owned(Owned&&) = delete;
-    Owned& operator=(const Owned&) = delete;
-    Owned& operator=(Owned&&) = delete;
-    ~Owned() {
-        clean_up([this] {
-            const ContextScope scope{*context_};
-            (*destroy_)(handle_);
-        });
-    }
-
-    [[nodiscard]] Handle handle() const noexcept { return handle_; }
-    [[nodiscard]] const Context& context() const noexcept { return *context_; }
-
-private:
-    template <class Create>
-    static Handle created(const Context& context, const Create& create) {
-        const ContextScope scope{context};
-        return create();
-    }
-
-    std::shared_ptr<const Context> context_;
-    const Destroy* destroy_;
-    Handle handle_;
+    CUcontext handle_;
+    std::shared_ptr<const PrimaryHold> hold_;  ///< null for a context of the host's
+    unsigned long long id_{0};
+    std::string label_;
+    mutable std::mutex blocking_mutex_;
+    mutable LaunchHistory history_;
 };
 
 }  // namespace gantry::detail

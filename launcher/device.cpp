@@ -1,7 +1,10 @@
 #include <gantry/device.hpp>
 
+#include "launcher/capture.hpp"
+#include "launcher/copies.hpp"
 #include "launcher/device_state.hpp"
 #include "launcher/jit_target.hpp"
+#include "launcher/memory.hpp"
 #include "launcher/module_state.hpp"
 #include "ptx/host/access.hpp"
 #include "ptx/host/fail.hpp"
@@ -9,40 +12,45 @@
 namespace gantry {
 namespace {
 
-using detail::ContextScope;
+using detail::Context;
 using detail::driver;
 
-/// All `Device` objects for one GPU share a state, so its bundled kernels compile once.
-std::shared_ptr<detail::DeviceState> open_device(int ordinal) {
+/// All `Device` objects for one context share a state, so its bundled kernels compile once.
+std::shared_ptr<detail::DeviceState> open_device(std::shared_ptr<const Context> context) {
     struct Registry {
         std::mutex mutex;
-        std::map<int, std::weak_ptr<detail::DeviceState>> open;
+        std::map<const Context*, std::weak_ptr<detail::DeviceState>> open;
     };
     // Never destroyed, so that it outlives the host's static objects.
     static Registry& registry = *new Registry;  // NOLINT(*-avoid-non-const-global-variables)
 
     const std::scoped_lock lock{registry.mutex};
-    const auto found = registry.open.find(ordinal);
-    auto state = found == registry.open.end() ? nullptr : found->second.lock();
+    std::erase_if(registry.open, [](const auto& entry) { return entry.second.expired(); });
+    std::weak_ptr<detail::DeviceState>& known = registry.open[context.get()];
+    auto state = known.lock();
     if (!state) {
-        state = std::make_shared<detail::DeviceState>(ordinal);
-        registry.open[ordinal] = state;
+        known = state = std::make_shared<detail::DeviceState>(std::move(context));
     }
     return state;
 }
 
-void check_copy(std::size_t host_bytes, std::size_t device_bytes) {
-    if (host_bytes != device_bytes) {
-        detail::fail(ErrorCode::bad_request,
-                     "a copy needs equal sizes, but there are {} bytes on the host and {} on the "
-                     "device; use a view of the larger",
-                     host_bytes, device_bytes);
-    }
-}
-
 }  // namespace
 
-Device::Device(int ordinal) : state_{open_device(ordinal)} {}
+Device::Device(int ordinal) : state_{open_device(Context::primary(ordinal))} {}
+
+Device Device::adopt(CUctx_st* context) {
+    return Device{open_device(Context::adopt(context))};
+}
+
+std::vector<Device> Device::all() {
+    const int count = detail::device_count();
+    std::vector<Device> devices;
+    devices.reserve(static_cast<std::size_t>(count));
+    for (int ordinal = 0; ordinal < count; ++ordinal) {
+        devices.emplace_back(ordinal);
+    }
+    return devices;
+}
 
 int Device::count() {
     try {
@@ -54,6 +62,10 @@ int Device::count() {
         detail::log_debug("{}", error.what());
         return 0;
     }
+}
+
+int Device::ordinal() const noexcept {
+    return state_->context->device().ordinal;
 }
 
 const std::string& Device::name() const noexcept {
@@ -73,10 +85,8 @@ Module Device::load(const Image& image) const {
 }
 
 Module Device::load(const Source& source, CompileOptions options) const {
-    if (options.arch.empty()) {
-        options.arch = arch_to_compile(state_->context->device(), options.use_cache);
-    }
-    return load_compiled(state_->context, compile(source, options));
+    return load_compiled(state_->context, compile(source, options_for(state_->context->device(),
+                                                                      std::move(options))));
 }
 
 Stream Device::default_stream() const noexcept {
@@ -84,8 +94,45 @@ Stream Device::default_stream() const noexcept {
         std::shared_ptr<detail::StreamState>{state_.pointer(), &state_->default_stream});
 }
 
+bool Device::can_access(const Device& peer) const {
+    int is_able = 0;
+    if (peer.ordinal() != ordinal()) {
+        driver().device_can_access(&is_able, state_->context->device().handle,
+                                   peer.state_->context->device().handle);
+    }
+    return peer.ordinal() == ordinal() || is_able != 0;
+}
+
+void Device::enable_access(const Device& peer) const {
+    const Context& theirs = *peer.state_->context;
+    theirs.check_exists();
+    const detail::UncapturedScope scope{*state_->context};
+    if (!can_access(peer)) {
+        detail::fail(ErrorCode::bad_request,
+                     "{} cannot access the memory of {}; copy it with Stream::copy",
+                     state_->context->label(), theirs.label());
+    }
+    if (peer.ordinal() == ordinal()) {
+        return;
+    }
+    if (const CUresult result = driver().context_enable_peer.attempt(theirs.handle(), 0);
+        result != CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED) {
+        driver().context_enable_peer.check(result, theirs.label());
+    }
+    // That leaves out what streams allocate, if the device has a pool for it.
+    CUmemoryPool pool{};
+    if (const CUresult result = driver().device_pool.attempt(&pool, theirs.device().handle);
+        result != CUDA_ERROR_NOT_SUPPORTED) {
+        driver().device_pool.check(result, theirs.label());
+        const CUmemAccessDesc access{{CU_MEM_LOCATION_TYPE_DEVICE, ordinal()},
+                                     CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+        driver().pool_set_access.about(theirs.label(), pool, &access, 1);
+    }
+}
+
 void Device::synchronize() const {
-    const ContextScope scope{*state_->context};
+    detail::check_not_recording("a wait for the device");
+    const detail::ContextScope scope{*state_->context};
     driver().context_synchronize();
 }
 
@@ -94,23 +141,19 @@ CUctx_st* Device::native() const noexcept {
 }
 
 detail::Allocation Device::allocate_bytes(std::size_t count, std::size_t each) const {
-    return {state_->context, count, each};
+    return allocate_on_device(state_->context, count, each);
+}
+
+detail::Allocation Device::pin_bytes(std::size_t count, std::size_t each) const {
+    return detail::allocate_pinned(state_->context, count, each);
 }
 
 void Device::upload_bytes(std::span<const std::byte> from, DeviceSpan<std::byte> to) const {
-    check_copy(from.size(), to.size());
-    if (!from.empty()) {
-        const ContextScope scope{*state_->context};
-        driver().copy_to_device(detail::device_address(to.data()), from.data(), from.size());
-    }
+    upload_now(*state_->context, from, to);
 }
 
 void Device::download_bytes(DeviceSpan<const std::byte> from, std::span<std::byte> to) const {
-    check_copy(to.size(), from.size());
-    if (!to.empty()) {
-        const ContextScope scope{*state_->context};
-        driver().copy_to_host(to.data(), detail::device_address(from.data()), to.size());
-    }
+    download_now(*state_->context, from, to);
 }
 
 }  // namespace gantry

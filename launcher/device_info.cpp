@@ -20,7 +20,9 @@ namespace {
 
 int device_count() {
     if (const CUresult result = driver().init.attempt(0); result != CUDA_SUCCESS) {
-        fail_without_gpu(failure_text("cuInit", {}, result));
+        const bool may_be_fork = result == CUDA_ERROR_NOT_INITIALIZED;
+        fail_without_gpu(fmt::format("{}{}{}", failure_text("cuInit", {}, result),
+                                     may_be_fork ? "\n" : "", may_be_fork ? fork_advice : ""));
     }
     int count = 0;
     driver().device_count(&count);
@@ -62,6 +64,10 @@ DeviceInfo device_info(int ordinal) {
                            attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)};
     const int max_block_threads = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
     const bool reaches_pageable_memory = attribute(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) != 0;
+    const bool has_clusters = attribute(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH) != 0;
+    const int max_shared = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+    const int multiprocessors = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    const int threads_in_each = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
 
     return {.ordinal = ordinal,
             .handle = handle,
@@ -71,7 +77,11 @@ DeviceInfo device_info(int ordinal) {
             .max_grid = max_grid,
             .max_block = max_block,
             .max_block_threads = max_block_threads,
-            .reaches_pageable_memory = reaches_pageable_memory};
+            .max_shared_bytes = static_cast<std::size_t>(max_shared),
+            .multiprocessors = static_cast<std::size_t>(multiprocessors),
+            .multiprocessor_threads = static_cast<std::size_t>(threads_in_each),
+            .reaches_pageable_memory = reaches_pageable_memory,
+            .has_clusters = has_clusters};
 }
 
 std::string label_of(const DeviceInfo& device) {

@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 /// What the driver tells about its GPUs without the cost of a context.
 namespace gantry::detail {
@@ -26,8 +27,16 @@ struct DeviceInfo {
     Extent max_grid;
     Extent max_block;
     std::int64_t max_block_threads;
+    std::size_t max_shared_bytes;  ///< for a block, once a kernel has opted in
+    std::size_t multiprocessors;
+    std::size_t multiprocessor_threads;
     bool reaches_pageable_memory;  ///< so any host pointer is good on it
+    bool has_clusters;
 };
+
+inline constexpr std::string_view fork_advice =
+    "CUDA does not work in a process that was forked after it had started; fork before the first "
+    "use of a device, or exec a new program";
 
 /// Starts the driver. It is at least 1: with no GPU, the error says why there is none.
 int device_count();

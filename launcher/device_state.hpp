@@ -1,6 +1,6 @@
 #pragma once
 
-#include "launcher/context.hpp"
+#include "launcher/scope.hpp"
 
 #include <gantry/detail/allocation.hpp>
 #include <gantry/kernel.hpp>
@@ -10,6 +10,8 @@
 #include <memory>
 #include <mutex>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 /// A device and its streams. Modules, buffers and events hold only the `Context`, so a device can
 /// own some of them without a cycle.
@@ -18,20 +20,24 @@ namespace gantry::detail {
 struct DeviceState;
 
 struct StreamState {
-    DeviceState* device;  ///< kept alive by the `shared_ptr` that leads here
-    CUcontext context;
+    DeviceState* device;     ///< kept alive by the `shared_ptr` that leads here
+    const Context* context;  ///< the device's
     CUstream handle;
 
     /// Working memory for the bundled kernels. The stream's order keeps their uses of it apart.
     std::mutex scratch_mutex{};
     Allocation scratch{};
+
+    /// What was allocated in its order and died during a capture, which cannot free it.
+    std::mutex unfreed_mutex{};
+    std::vector<CUdeviceptr> unfreed{};
 };
 
 struct DeviceState {
-    explicit DeviceState(int ordinal) : context{std::make_shared<const Context>(ordinal)} {}
+    explicit DeviceState(std::shared_ptr<const Context> opened) : context{std::move(opened)} {}
 
     std::shared_ptr<const Context> context;
-    StreamState default_stream{this, context->handle(), nullptr};
+    StreamState default_stream{this, context.get(), nullptr};
 
     /// The bundled kernels used so far. The keys are string literals.
     std::mutex bundled_mutex;
@@ -45,7 +51,7 @@ struct DeviceState {
 /// Refuses a stream on another device than `what`, which lives in `context`.
 inline void check_same_device(const StreamState& stream, const Context& context,
                               std::string_view what) {
-    if (stream.context != context.handle()) {
+    if (stream.context != &context) {
         refuse_other_device(stream, context, what);
     }
 }

@@ -71,10 +71,4 @@ std::string failure_text(std::string_view call, std::string_view subject, CUresu
                              : fmt::format("error {}", static_cast<int>(result)));
 }
 
-void fail_call(std::string_view call, std::string_view subject, CUresult result) {
-    throw Error{
-        result == CUDA_ERROR_OUT_OF_MEMORY ? ErrorCode::out_of_memory : ErrorCode::driver_failed,
-        failure_text(call, subject, result)};
-}
-
 }  // namespace gantry::detail

@@ -1,33 +1,34 @@
 #include <gantry/event.hpp>
 
 #include "launcher/device_state.hpp"
+#include "launcher/event_state.hpp"
 #include "ptx/host/access.hpp"
 
 #include <gantry/device.hpp>
 
 namespace gantry {
 
-struct detail::EventState : Owned<CUevent> {
-    using Owned::Owned;
-};
-
 namespace {
 
 using detail::Access;
 using detail::ContextScope;
 using detail::driver;
+using detail::UncapturedScope;
 
-CUevent create_event() {
-    CUevent event{};
-    driver().event_create(&event, CU_EVENT_DEFAULT);
-    return event;
+std::shared_ptr<const detail::EventState> open_event(const Device& device, bool is_timed) {
+    const auto create = [&] {
+        CUevent event{};
+        driver().event_create(&event, is_timed ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING);
+        return event;
+    };
+    return std::make_shared<const detail::EventState>(Access::state(device)->context, create,
+                                                      driver().event_destroy);
 }
 
 }  // namespace
 
-Event::Event(const Device& device)
-    : state_{std::make_shared<const detail::EventState>(Access::state(device)->context,
-                                                        create_event, driver().event_destroy)} {}
+Event::Event(const Device& device, const EventOptions& options)
+    : state_{open_event(device, options.timed)} {}
 
 void Event::record(const Stream& stream) const {
     check_same_device(*Access::state(stream), state_->context(), "the event");
@@ -36,12 +37,12 @@ void Event::record(const Stream& stream) const {
 }
 
 void Event::synchronize() const {
-    const ContextScope scope{state_->context()};
+    const UncapturedScope scope{state_->context()};
     driver().event_synchronize(native());
 }
 
 bool Event::done() const {
-    const ContextScope scope{state_->context()};
+    const UncapturedScope scope{state_->context()};
     return has_finished(driver().event_query, native());
 }
 
@@ -50,8 +51,9 @@ double Event::milliseconds_since(const Event& start) const {
     synchronize();
     const ContextScope scope{state_->context()};
     float milliseconds = 0;
-    driver().event_elapsed.about("two events, which must both have been recorded on one device",
-                                 &milliseconds, start.native(), native());
+    driver().event_elapsed.about(
+        "two events, which must both be timed, and have been recorded on one device", &milliseconds,
+        start.native(), native());
     return milliseconds;
 }
 

@@ -11,6 +11,13 @@ std::string arch_to_compile(const DeviceInfo& device, bool use_cache) {
                                 compiler_abilities(use_cache)));
 }
 
+CompileOptions options_for(const DeviceInfo& device, CompileOptions options) {
+    if (options.arch.empty()) {
+        options.arch = arch_to_compile(device, options.use_cache);
+    }
+    return options;
+}
+
 Module load_compiled(const std::shared_ptr<const Context>& context, const Image& image) {
     const Image runs_here = code_for(image, context->device());
     try {

@@ -3,6 +3,7 @@
 #include "launcher/context.hpp"
 #include "launcher/device_info.hpp"
 
+#include <gantry/compile.hpp>
 #include <gantry/image.hpp>
 #include <gantry/module.hpp>
 
@@ -14,6 +15,9 @@ namespace gantry::detail {
 
 /// For `CompileOptions::arch`.
 std::string arch_to_compile(const DeviceInfo& device, bool use_cache = true);
+
+/// With the device's architecture, unless they name one.
+CompileOptions options_for(const DeviceInfo& device, CompileOptions options);
 
 /// For an image that this process's NVRTC made. If an older driver refuses it, the error gives
 /// both versions.

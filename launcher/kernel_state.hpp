@@ -2,26 +2,41 @@
 
 #include "launcher/launch_shape.hpp"
 #include "launcher/module_state.hpp"
+#include "launcher/tracing.hpp"
 
+#include <gantry/kernel.hpp>
 #include <gantry/signature.hpp>
 
+#include <cstdint>
 #include <memory>
 #include <string>
 
 namespace gantry::detail {
 
 /// Everything that a launch needs, fetched once and never changed, so a launch takes no lock.
+/// What each launch reads comes first.
 struct KernelState {
-    std::shared_ptr<const ModuleState> module;
     const Context* context;  ///< the module's
     CUfunction function;
     Signature signature;
-    std::string label;  ///< "kernel vadd"
-    KernelLimits limits;
+    std::uint64_t entry_number;  ///< that of `entry`
     bool is_strict{false};
+    Tracing tracing{};
+    KernelLimits limits;
+    std::string label;  ///< "kernel vadd"
+    std::shared_ptr<const ModuleState> module;
+    std::shared_ptr<const HistoryEntry> entry;
 };
 
-/// Needs the function's context to be current.
-KernelLimits query_limits(CUfunction function, std::string_view label);
+using KernelRef = std::shared_ptr<const KernelState>;
+
+/// Needs the module's context to be current.
+Kernel make_kernel(std::shared_ptr<const ModuleState> module, CUfunction function,
+                   const Signature& signature, const std::string& label);
+
+inline LaunchShape shape_for(const KernelState& kernel, const LaunchRequest& request,
+                             std::size_t needed_shared) {
+    return shape_of(request, needed_shared, kernel.context->device(), kernel.limits, kernel.label);
+}
 
 }  // namespace gantry::detail

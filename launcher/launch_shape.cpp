@@ -14,10 +14,6 @@ Extent extent_of(Dim3 dim) {
     return {dim.x(), dim.y(), dim.z()};
 }
 
-std::int64_t volume(const Extent& extent) {
-    return extent[0] * extent[1] * extent[2];
-}
-
 std::string to_string(const Extent& extent) {
     return fmt::format("{} x {} x {}", extent[0], extent[1], extent[2]);
 }
@@ -80,12 +76,11 @@ public:
         }
     }
 
-private:
     [[noreturn]] void refuse(std::string_view problem) const {
-        fail(ErrorCode::bad_launch, "cannot launch {} on {}: {}", kernel_label_, label_of(*device_),
-             problem);
+        refuse_launch(kernel_label_, *device_, problem);
     }
 
+private:
     [[noreturn, gnu::cold]] void refuse_small(std::int64_t least, const Extent& extent,
                                               const char* what) const {
         refuse(fmt::format("the {} is {}, and each dimension must be at least {}", what,
@@ -111,20 +106,90 @@ private:
     }
 
     [[noreturn, gnu::cold]] void refuse_shared(std::size_t most, std::size_t bytes) const {
-        refuse(fmt::format("it asks for {} bytes of dynamic shared memory, and the limit is {}",
-                           bytes, most));
+        const std::size_t in_all = device_->max_shared_bytes;
+        refuse(fmt::format("it asks for {}{} bytes of dynamic shared memory, and the limit is {}{}",
+                           bytes == UINT32_MAX ? "at least " : "", bytes, most,
+                           most == in_all ? ""
+                                          : fmt::format(": the device has {} for a block, and the "
+                                                        "kernel's static shared memory takes {}",
+                                                        in_all, in_all - most)));
     }
 
     const DeviceInfo* device_;
     std::string_view kernel_label_;
 };
 
+/// Takes the block that the kernel requires. The driver reads a block of one thread as that too.
+void settle_block(LaunchShape& shape, const LaunchRequest& request, const Extent& required,
+                  const ShapeCheck& check) {
+    if (!request.block) {
+        std::ranges::transform(extent_of(request.extent), required, shape.grid.begin(),
+                               divide_up<std::int64_t>);
+    } else if (shape.block != required && shape.block != Extent{1, 1, 1}) {
+        check.refuse(fmt::format("the block is {}, and the kernel requires {}",
+                                 to_string(shape.block), to_string(required)));
+    }
+    shape.block = required;
+}
+
+void settle_clusters(LaunchShape& shape, const LaunchRequest& request, const DeviceInfo& device,
+                     const KernelLimits& kernel, const ShapeCheck& check) {
+    const Extent cluster = cluster_of(request, kernel);
+    if (request.cluster && !device.has_clusters) {
+        check.refuse("it has no clusters, which need sm_90 or later");
+    }
+    if (kernel.required_cluster && cluster != *kernel.required_cluster) {
+        check.refuse(fmt::format("the cluster is {}, and the kernel requires {}",
+                                 to_string(cluster), to_string(*kernel.required_cluster)));
+    }
+    if (kernel.needs_cluster && !kernel.required_cluster && !request.cluster) {
+        check.refuse("the kernel requires clusters; give their size with LaunchConfig::cluster");
+    }
+    check.at_least(1, cluster, "cluster");
+    check.at_most(device.max_block, cluster, "cluster");
+    for (std::size_t axis = 0; axis < cluster.size(); ++axis) {
+        std::int64_t& count = shape.grid.at(axis);
+        // One that is too large is left as it is, to be refused.
+        if (!request.block && count <= INT64_MAX / 2) {
+            count = divide_up(count, cluster.at(axis)) *
+                    (kernel.grid_counts_clusters ? 1 : cluster.at(axis));
+        } else if (request.block && !kernel.grid_counts_clusters && count % cluster.at(axis) != 0) {
+            check.refuse(fmt::format("the grid of {} is no whole number of clusters of {}",
+                                     to_string(shape.grid), to_string(cluster)));
+        }
+    }
+}
+
+[[gnu::noinline]] void meet_demands(LaunchShape& shape, const LaunchRequest& request,
+                                    const DeviceInfo& device, const KernelLimits& kernel,
+                                    const ShapeCheck& check) {
+    if (kernel.required_block) {
+        check.at_least(1, *kernel.required_block, "block");
+        settle_block(shape, request, *kernel.required_block, check);
+    }
+    settle_clusters(shape, request, device, kernel, check);
+}
+
 }  // namespace
 
-LaunchShape shape_of(const LaunchRequest& request, const DeviceInfo& device,
-                     const KernelLimits& kernel, std::string_view kernel_label) {
+void refuse_launch(std::string_view kernel_label, const DeviceInfo& device,
+                   std::string_view problem) {
+    fail(ErrorCode::bad_launch, "cannot launch {} on {}: {}", kernel_label, label_of(device),
+         problem);
+}
+
+Extent cluster_of(const LaunchRequest& request, const KernelLimits& kernel) {
+    return request.cluster ? extent_of(*request.cluster)
+                           : kernel.required_cluster.value_or(Extent{1, 1, 1});
+}
+
+LaunchShape shape_of(const LaunchRequest& request, std::size_t needed_shared,
+                     const DeviceInfo& device, const KernelLimits& kernel,
+                     std::string_view kernel_label) {
     const ShapeCheck check{device, kernel_label};
-    LaunchShape shape{.grid = extent_of(request.extent), .block = {}};
+    LaunchShape shape{.grid = extent_of(request.extent),
+                      .block = {},
+                      .shared_bytes = std::max(request.shared_bytes, needed_shared)};
     check.at_least(0, shape.grid, request.block ? "grid" : "extent to cover");
 
     if (request.block) {
@@ -134,11 +199,14 @@ LaunchShape shape_of(const LaunchRequest& request, const DeviceInfo& device,
         std::ranges::transform(shape.grid, shape.block, shape.grid.begin(),
                                divide_up<std::int64_t>);
     }
+    if (kernel.has_demands || request.cluster) [[unlikely]] {
+        meet_demands(shape, request, device, kernel, check);
+    }
 
     check.at_least(1, shape.block, "block");
     check.at_most(device.max_block, shape.block, "block");
     check.threads_at_most(kernel.max_block_threads, shape.block);
-    check.shared_at_most(kernel.max_shared_bytes, request.shared_bytes);
+    check.shared_at_most(kernel.max_shared_bytes, shape.shared_bytes);
     if (shape.grid[0] == 0 || shape.grid[1] == 0 || shape.grid[2] == 0) {
         shape.grid = {0, 0, 0};
     }

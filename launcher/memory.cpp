@@ -1,48 +1,189 @@
-#include <gantry/detail/allocation.hpp>
-#include <gantry/device_span.hpp>
+#include "launcher/memory.hpp"
 
-#include "launcher/context.hpp"
+#include "launcher/capture.hpp"
+#include "launcher/device_state.hpp"
+#include "ptx/host/access.hpp"
 #include "ptx/host/fail.hpp"
 #include "ptx/host/wording.hpp"
 
+#include <gantry/device_span.hpp>
+
 #include <bit>
 #include <limits>
+#include <map>
+#include <mutex>
 
 namespace gantry::detail {
 namespace {
 
-[[noreturn]] void fail_to_fit(const Context& context, std::string_view asked) {
+/// Lets a graph hold what it uses, whether it was passed as a buffer, a view or a pointer.
+struct MemoryIndex {
+    struct Entry {
+        const Memory* memory;
+        std::size_t bytes;
+        std::weak_ptr<const Memory> hold;
+    };
+    std::mutex mutex;
+    std::map<std::uint64_t, Entry> by_address;
+};
+
+MemoryIndex& memory_index() {
+    // Never destroyed, so that it outlives the host's static objects.
+    static MemoryIndex& index = *new MemoryIndex;  // NOLINT(*-avoid-non-const-global-variables)
+    return index;
+}
+
+template <class... Parts>
+std::shared_ptr<const Memory> make_memory(Parts&&... parts) {
+    auto memory = std::make_shared<const Memory>(std::forward<Parts>(parts)...);
+    if (memory->data() != nullptr) {
+        MemoryIndex& index = memory_index();
+        const std::scoped_lock lock{index.mutex};
+        // What a reset has freed may still be listed at these addresses.
+        const std::uint64_t start = device_address(memory->data());
+        index.by_address.erase(index.by_address.lower_bound(start),
+                               index.by_address.lower_bound(start + memory->bytes()));
+        index.by_address[start] = {memory.get(), memory->bytes(), memory};
+    }
+    return memory;
+}
+
+[[noreturn]] void fail_to_fit(const Context& context, Memory::Place place, std::string_view asked) {
+    if (place == Memory::Place::pinned) {
+        fail(ErrorCode::out_of_memory, "cannot pin {} of host memory", asked);
+    }
     std::size_t free = 0;
     std::size_t total = 0;
     driver().memory_info(&free, &total);
     fail(ErrorCode::out_of_memory, "cannot allocate {} on {}, which has {} free", asked,
-         label_of(context.device()), byte_size(free));
+         context.label(), byte_size(free));
 }
 
 }  // namespace
 
-Allocation::Allocation(std::shared_ptr<const Context> context, std::size_t count,
-                       std::size_t element_size)
-    : context_{std::move(context)} {
+Memory::Memory(std::shared_ptr<const Context> context, Place place, std::optional<Stream> stream,
+               std::size_t count, std::size_t element_size)
+    : context_{std::move(context)},
+      stream_{std::move(stream)},
+      place_{place},
+      bytes_{count * element_size} {
     if (count == 0) {
         return;
     }
-    const ContextScope scope{*context_};
+    const UncapturedScope scope{*context_};
     // A negative count arrives here as a huge one, for which the driver has no useful error.
     if (count > std::numeric_limits<std::ptrdiff_t>::max() / element_size) {
-        fail_to_fit(*context_,
+        fail_to_fit(*context_, place_,
                     fmt::format("{} elements of {}", count, counted(element_size, "byte")));
     }
-    const std::size_t bytes = count * element_size;
-    CUdeviceptr address = 0;
-    const CUresult result = driver().memory_allocate.attempt(&address, bytes);
-    if (result == CUDA_ERROR_OUT_OF_MEMORY) {
-        fail_to_fit(*context_, byte_size(bytes));
-    }
-    driver().memory_allocate.check(result);
-    data_ = std::bit_cast<std::byte*>(address);
-    bytes_ = bytes;
+    allocate();
 }
+
+void Memory::allocate() {
+    const auto ask = [this](const auto& call, auto... params) {
+        const CUresult result = call.attempt(params...);
+        if (result == CUDA_ERROR_OUT_OF_MEMORY) {
+            fail_to_fit(*context_, place_, byte_size(bytes_));
+        }
+        call.check(result);
+    };
+    if (place_ == Place::pinned) {
+        constexpr unsigned flags = CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP;
+        void* pinned = nullptr;
+        ask(driver().pinned_allocate, &pinned, bytes_, flags);
+        data_ = static_cast<std::byte*>(pinned);
+        return;
+    }
+    CUdeviceptr address = 0;
+    if (stream_) {
+        ask(driver().memory_allocate_async, &address, bytes_, stream_->native());
+    } else {
+        ask(driver().memory_allocate, &address, bytes_);
+    }
+    data_ = std::bit_cast<std::byte*>(address);
+}
+
+void Memory::free() const {
+    if (place_ == Place::pinned) {
+        driver().pinned_free(data_);
+    } else if (stream_) {
+        StreamState& stream = *Access::state(*stream_);
+        {
+            const std::scoped_lock lock{stream.unfreed_mutex};
+            stream.unfreed.push_back(device_address(data_));
+        }
+        free_in_order(stream);
+    } else {
+        driver().memory_free(device_address(data_));
+    }
+}
+
+Memory::~Memory() {
+    if (data_ == nullptr) {
+        return;
+    }
+    {
+        MemoryIndex& index = memory_index();
+        const std::scoped_lock lock{index.mutex};
+        const auto listed = index.by_address.find(device_address(data_));
+        if (listed != index.by_address.end() && listed->second.memory == this) {
+            index.by_address.erase(listed);
+        }
+    }
+    clean_up_in(*context_, [this] { free(); });
+}
+
+std::shared_ptr<const Memory> Memory::at(std::uint64_t address) {
+    std::shared_ptr<const Memory> memory;
+    {
+        MemoryIndex& index = memory_index();
+        const std::scoped_lock lock{index.mutex};
+        if (auto found = index.by_address.upper_bound(address);
+            found != index.by_address.begin() && address - (--found)->first < found->second.bytes) {
+            memory = found->second.hold.lock();
+        }
+    }
+    return memory && memory->context().exists() ? memory : nullptr;
+}
+
+void free_in_order(StreamState& stream) {
+    const std::scoped_lock lock{stream.unfreed_mutex};
+    std::vector<CUdeviceptr>& unfreed = stream.unfreed;
+    while (!unfreed.empty()) {
+        const CUresult result = driver().memory_free_async.attempt(unfreed.back(), stream.handle);
+        if (result == CUDA_ERROR_INVALID_VALUE && capture_of(stream).is_active) {
+            return;
+        }
+        unfreed.pop_back();
+        driver().memory_free_async.check(result);
+    }
+}
+
+Allocation allocate_on_device(std::shared_ptr<const Context> context, std::size_t count,
+                              std::size_t element_size) {
+    return Allocation{
+        make_memory(std::move(context), Memory::Place::device, std::nullopt, count, element_size)};
+}
+
+Allocation allocate_pinned(std::shared_ptr<const Context> context, std::size_t count,
+                           std::size_t element_size) {
+    return Allocation{
+        make_memory(std::move(context), Memory::Place::pinned, std::nullopt, count, element_size)};
+}
+
+Allocation allocate_in_order(const Stream& stream, std::size_t count, std::size_t element_size) {
+    const StreamState& state = *Access::state(stream);
+    const bool is_recorded = GraphRecording::any() && capture_of(state).recording;
+    return Allocation{make_memory(state.device->context, Memory::Place::device,
+                                  is_recorded ? std::nullopt : std::optional{stream}, count,
+                                  element_size)};
+}
+
+Allocation::Allocation(std::shared_ptr<const Memory> memory) noexcept
+    : memory_{std::move(memory)},
+      context_{&memory_->context()},
+      data_{memory_->data()},
+      bytes_{memory_->bytes()} {}
 
 Allocation::Allocation(Allocation&& other) noexcept {
     *this = std::move(other);
@@ -50,25 +191,12 @@ Allocation::Allocation(Allocation&& other) noexcept {
 
 Allocation& Allocation::operator=(Allocation&& other) noexcept {
     if (this != &other) {
-        release();
-        context_ = std::move(other.context_);
+        memory_ = std::move(other.memory_);
+        context_ = std::exchange(other.context_, nullptr);
         data_ = std::exchange(other.data_, nullptr);
         bytes_ = std::exchange(other.bytes_, 0);
     }
     return *this;
-}
-
-Allocation::~Allocation() {
-    release();
-}
-
-void Allocation::release() noexcept {
-    if (data_ != nullptr) {
-        clean_up([this] {
-            const ContextScope scope{*context_};
-            driver().memory_free(device_address(data_));
-        });
-    }
 }
 
 void check_view(std::size_t offset, std::size_t count, std::size_t size) {

@@ -8,6 +8,7 @@
 #include "ptx/host/wording.hpp"
 #include "ptx/image/lookup.hpp"
 #include "ptx/image/ptx_module.hpp"
+#include "ptx/image/variable_lookup.hpp"
 #include "ptx/types/demangle.hpp"
 
 #include <algorithm>
@@ -64,9 +65,7 @@ void check_no_variable_is_used(const Image& image, std::string_view instance) {
     const auto mentions = names_in_ptx_code(later.ptx());
     for (const Variable& variable : later.variables()) {
         const std::string& name = variable.name();
-        const bool is_toolkits =
-            name.starts_with("cuda::") || name.starts_with("thrust::") || name.starts_with("cub::");
-        if (!is_toolkits && mentions.count(variable.symbol()) > 1) {
+        if (!is_toolkits_variable(name) && mentions.count(variable.symbol()) > 1) {
             fail(ErrorCode::bad_request,
                  "{} was compiled without {}, which would now get a copy of its own of the "
                  "variable {}; name it in CompileOptions::instantiate",
@@ -101,7 +100,7 @@ CUmodule ModuleState::handle_of(const CodeRef& code) const {
                  code->name());
         }
         log_debug("loading the {} of {} on {}", code->is_ptx() ? "PTX" : "cubin", code->name(),
-                  label_of(context_->device()));
+                  context_->label());
         return load_code(code->bytes(), code->name());
     };
     return loaded_.try_emplace(code, context_, load, driver().module_unload).first->second.handle();
@@ -123,16 +122,14 @@ Kernel Module::kernel(std::string_view name) const {
     const std::string label = "kernel " + detail::printable(detail::name_of(symbol));
 
     CUmodule module = state_->handle_of(found.code);
-    const detail::ContextScope scope{state_->context()};
+    const detail::UncapturedScope scope{state_->context()};
     CUfunction function{};
     detail::driver().module_function.about(label, &function, module, symbol.c_str());
     const Signature signature =
         signature_with(found.code, found.code->is_ptx()
                                        ? detail::with_drivers_layout(*found.record, function, label)
                                        : *found.record);
-    const detail::KernelLimits limits = detail::query_limits(function, label);
-    return Access::make<Kernel>(std::make_shared<const detail::KernelState>(detail::KernelState{
-        state_.pointer(), &state_->context(), function, signature, label, limits}));
+    return detail::make_kernel(state_.pointer(), function, signature, label);
 }
 
 CUmod_st* Module::native() const noexcept {

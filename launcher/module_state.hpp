@@ -1,6 +1,6 @@
 #pragma once
 
-#include "launcher/context.hpp"
+#include "launcher/scope.hpp"
 #include "ptx/image/image.hpp"
 
 #include <gantry/image.hpp>

@@ -1,6 +1,6 @@
 #include "launcher/pointer_check.hpp"
 
-#include "launcher/context.hpp"
+#include "launcher/capture.hpp"
 
 #include <fmt/core.h>
 #include <sys/uio.h>
@@ -49,20 +49,17 @@ bool host_can_read(std::uint64_t address) {
     return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1 || errno != EFAULT;
 }
 
-bool is_capturing(const Destination& destination) {
-    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    if (destination.stream != nullptr) {
-        const ContextScope scope{*destination.context};
-        driver().stream_capturing(destination.stream, &status);
-    }
-    return status != CU_STREAM_CAPTURE_STATUS_NONE;
+/// The driver knows the allocations of a graph of the host's only once it has been launched.
+bool may_be_allocated_later(const Destination& destination) {
+    const Capture capture = capture_of(*destination.context, destination.stream);
+    return capture.is_active && !capture.recording;
 }
 
 Obstacle obstacle_at_unknown(const Destination& destination, std::uint64_t address) {
+    destination.context->check_exists();
     const bool is_hosts = host_can_read(address);
-    // The driver knows a graph's own allocations only once the graph has been launched.
     if (is_hosts ? destination.context->device().reaches_pageable_memory
-                 : is_capturing(destination)) {
+                 : may_be_allocated_later(destination)) {
         return {};
     }
     const bool ends_allocation = location_of(address - 1).type != 0;
@@ -92,7 +89,7 @@ std::string obstacle_elsewhere(const Context& context, std::uint64_t address, Lo
     return location.type == CU_MEMORYTYPE_HOST
                ? "pinned host memory that is not mapped for the device"
                : fmt::format("memory of device {}, to which {} has no peer access",
-                             location.ordinal, label_of(context.device()));
+                             location.ordinal, context.label());
 }
 
 }  // namespace
@@ -108,6 +105,31 @@ Obstacle obstacle_at(const Destination& destination, std::uint64_t address) {
         return obstacle_at_unknown(destination, address);
     }
     return {obstacle_elsewhere(*destination.context, address, location)};
+}
+
+bool context_exists(const Context& context) {
+    return context.exists();
+}
+
+Residence residence_of(std::uint64_t address) {
+    const unsigned type = location_of(address).type;
+    if (type == 0) {
+        return Residence::unknown;
+    }
+    return type == CU_MEMORYTYPE_HOST ? Residence::pinned : Residence::device;
+}
+
+std::uint64_t allocation_id(std::uint64_t address) {
+    CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_BUFFER_ID;
+    unsigned long long id = 0;
+    void* value = &id;
+    driver().pointer_attributes(1, &attribute, &value, address);
+    return id;
+}
+
+std::string obstacle_text(const Destination& destination, std::uint64_t address) {
+    return is_own_memory(*destination.context, address) ? ""
+                                                        : obstacle_at(destination, address).text;
 }
 
 }  // namespace gantry::detail

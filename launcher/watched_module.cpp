@@ -129,10 +129,7 @@ WatchOptions completed(WatchOptions options, const Device& device) {
              options.interval.count());
     }
     options.interval = std::min<std::chrono::milliseconds>(options.interval, std::chrono::years{1});
-    if (options.compile.arch.empty()) {
-        options.compile.arch =
-            arch_to_compile(Access::state(device)->context->device(), options.compile.use_cache);
-    }
+    options.compile = options_for(Access::state(device)->context->device(), options.compile);
     return options;
 }
 

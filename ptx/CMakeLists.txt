@@ -1,9 +1,9 @@
 target_sources(gantry PRIVATE
+    abi/block_text.cpp
     abi/declarations.cpp
     abi/fit.cpp
     abi/fit_cache.cpp
     abi/instance.cpp
-    abi/kernel_name.cpp
     abi/numbers.cpp
     abi/packing.cpp
     abi/param_offsets.cpp
@@ -11,7 +11,9 @@ target_sources(gantry PRIVATE
     abi/refusal.cpp
     abi/signature.cpp
     abi/signature_change.cpp
+    abi/symbol_name.cpp
     abi/value.cpp
+    abi/variable_fit.cpp
     compile/cache/cache.cpp
     compile/cache/entry.cpp
     compile/cache/file_lock.cpp
@@ -84,6 +86,7 @@ target_sources(gantry PRIVATE
     image/ptx_tokens.cpp
     image/ptx_variable.cpp
     image/read.cpp
+    image/variable_lookup.cpp
     mangling/parse_expressions.cpp
     mangling/parse_names.cpp
     mangling/parse_types.cpp
@@ -109,7 +112,7 @@ endforeach()
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 target_link_libraries(gantry PRIVATE OpenSSL::Crypto)
 
-gantry_embed_text(gantry compile/headers/standard_headers.txt)
+gantry_embed_text(gantry compile/headers/standard_headers.txt ../include/gantry/shared_arrays.hpp)
 
 add_executable(gantry-worker compile/workers/worker_main.cpp)
 gantry_internal(gantry-worker)

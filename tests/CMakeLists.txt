@@ -5,19 +5,32 @@ include("${doctest_DIR}/doctest.cmake")
 # Tests that need one of these are left out where it is missing.
 set(toolkit "${GANTRY_CUDA_INCLUDE_DIR}/..")
 find_program(GANTRY_CUOBJDUMP cuobjdump HINTS "${toolkit}/bin")
+find_program(GANTRY_NCU ncu HINTS "${toolkit}/bin")
+find_library(GANTRY_CUBLAS cublas HINTS "${toolkit}" PATH_SUFFIXES lib64 lib)
+find_library(GANTRY_CUDART cudart HINTS "${toolkit}" PATH_SUFFIXES lib64 lib)
 find_library(GANTRY_CURAND curand HINTS "${toolkit}" PATH_SUFFIXES lib64 lib)
 find_library(GANTRY_NVJITLINK nvJitLink HINTS "${toolkit}" PATH_SUFFIXES lib64 lib)
 find_program(GANTRY_MPIRUN mpirun)
 find_path(GANTRY_BOOST boost/preprocessor.hpp)
-foreach(found IN ITEMS GANTRY_BOOST GANTRY_CUOBJDUMP GANTRY_CURAND GANTRY_MPIRUN GANTRY_NVCC
-        GANTRY_NVJITLINK)
+foreach(found IN ITEMS GANTRY_BOOST GANTRY_CUBLAS GANTRY_CUDART GANTRY_CUOBJDUMP GANTRY_CURAND
+        GANTRY_MPIRUN GANTRY_NCU GANTRY_NVCC GANTRY_NVJITLINK)
     if(NOT ${found})
         message(STATUS "Some tests are left out: ${found} was not found")
     endif()
 endforeach()
 
-add_library(recording-driver SHARED launcher/recorded/recording.cpp)
+add_library(recording-driver SHARED
+    launcher/recorded/driver/device_entries.cpp
+    launcher/recorded/driver/memory_entries.cpp
+    launcher/recorded/driver/module_entries.cpp
+    launcher/recorded/driver/recording.cpp
+    launcher/recorded/driver/stream_entries.cpp)
 gantry_internal(recording-driver)
+
+add_executable(late-exit launcher/late_exit.cpp)
+gantry_build_options(late-exit)
+set_target_properties(late-exit PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(late-exit PRIVATE gantry)
 
 add_library(test-support OBJECT
     support/checks.cpp
@@ -38,11 +51,13 @@ target_compile_definitions(test-support PUBLIC
     GANTRY_CUDA_VERSION=${gantry_cuda_version}
     GANTRY_CUOBJDUMP="${GANTRY_CUOBJDUMP}"
     GANTRY_CURAND="${GANTRY_CURAND}"
-    GANTRY_EXAMPLE="$<TARGET_FILE:example-vadd>"
+    GANTRY_EXAMPLES="$<TARGET_FILE_DIR:example-vadd>/example-"
     GANTRY_MPIRUN="${GANTRY_MPIRUN}"
+    GANTRY_NCU="${GANTRY_NCU}"
     GANTRY_NVCC="${GANTRY_NVCC}"
     GANTRY_NVJITLINK="${GANTRY_NVJITLINK}"
     GANTRY_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+    LATE_EXIT="$<TARGET_FILE:late-exit>"
     RECORDING_DRIVER="$<TARGET_FILE:recording-driver>")
 
 function(gantry_test_program name)
@@ -52,7 +67,7 @@ function(gantry_test_program name)
     # The library under test is optimised. The tests are not, so that they build sooner.
     target_compile_options(${name} PRIVATE -O0)
     target_link_libraries(${name} PRIVATE test-support)
-    add_dependencies(${name} example-vadd gantry-cli recording-driver)
+    add_dependencies(${name} examples gantry-cli late-exit recording-driver)
 endfunction()
 
 # The real NVRTC and real images, with no GPU.
@@ -98,10 +113,17 @@ doctest_discover_tests(tools-tests TEST_PREFIX "tools/" ADD_LABELS 0 PROPERTIES 
 gantry_test_program(recorded-tests
     launcher/recorded/bundled_test.cpp
     launcher/recorded/device_test.cpp
+    launcher/recorded/failure_test.cpp
+    launcher/recorded/fault_test.cpp
+    launcher/recorded/graph_test.cpp
+    launcher/recorded/guest_test.cpp
     launcher/recorded/launch_test.cpp
     launcher/recorded/memory_test.cpp
+    launcher/recorded/modern_test.cpp
     launcher/recorded/module_test.cpp
     launcher/recorded/shape_test.cpp
+    launcher/recorded/symbol_test.cpp
+    launcher/recorded/thread_test.cpp
     launcher/recorded/watch_test.cpp)
 gantry_test_program(allocation-tests launcher/recorded/allocation_test.cpp)
 foreach(program IN ITEMS recorded-tests allocation-tests)
@@ -121,12 +143,19 @@ endif()
 # A real GPU.
 gantry_test_program(gpu-tests
     launcher/gpu/argument_test.cpp
+    launcher/gpu/context_test.cpp
+    launcher/gpu/fault_test.cpp
+    launcher/gpu/graph_test.cpp
     launcher/gpu/hasher_test.cpp
     launcher/gpu/jit_test.cpp
     launcher/gpu/launch_test.cpp
     launcher/gpu/loading_test.cpp
+    launcher/gpu/modern_test.cpp
     launcher/gpu/reduction_test.cpp
+    launcher/gpu/stream_test.cpp
+    launcher/gpu/symbol_test.cpp
     launcher/gpu/vadd_test.cpp
+    tools/examples_gpu_test.cpp
     tools/programs_gpu_test.cpp)
 doctest_discover_tests(gpu-tests TEST_PREFIX "gpu/" ADD_LABELS 0
     PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
@@ -135,6 +164,19 @@ doctest_discover_tests(gpu-tests TEST_PREFIX "gpu/" ADD_LABELS 0
 gantry_test_program(gpu-huge-tests launcher/gpu/huge_test.cpp)
 doctest_discover_tests(gpu-huge-tests TEST_PREFIX "gpu/" ADD_LABELS 0
     PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu-memory)
+
+# These measure the device's free memory, so nothing runs beside them.
+gantry_test_program(gpu-load-tests launcher/gpu/load_test.cpp)
+doctest_discover_tests(gpu-load-tests TEST_PREFIX "gpu/" ADD_LABELS 0
+    PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 RUN_SERIAL TRUE)
+
+# A host that uses the CUDA runtime and cuBLAS itself.
+if(GANTRY_CUDART AND GANTRY_CUBLAS)
+    gantry_test_program(gpu-runtime-tests launcher/gpu/runtime_test.cpp)
+    target_link_libraries(gpu-runtime-tests PRIVATE "${GANTRY_CUDART}" "${GANTRY_CUBLAS}")
+    doctest_discover_tests(gpu-runtime-tests TEST_PREFIX "gpu/" ADD_LABELS 0
+        PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
+endif()
 
 find_program(GANTRY_COMPUTE_SANITIZER compute-sanitizer HINTS "${toolkit}/bin")
 if(GANTRY_COMPUTE_SANITIZER AND NOT GANTRY_SANITIZE)

@@ -25,9 +25,14 @@ target_compile_definitions(gantry-cli PRIVATE GANTRY_VERSION="${PROJECT_VERSION}
 target_link_libraries(gantry-cli PRIVATE gantry-tool-parts)
 add_dependencies(gantry-cli gantry-worker)
 
-add_executable(example-vadd examples/vadd.cpp)
-gantry_build_options(example-vadd)
-target_link_libraries(example-vadd PRIVATE gantry::gantry)
+add_custom_target(examples)
+foreach(example IN ITEMS hash_index hello jacobi many_launches naive_hasher salt sparse_product vadd)
+    string(REPLACE "_" "-" name "example-${example}")
+    add_executable(${name} examples/${example}.cpp)
+    gantry_build_options(${name})
+    target_link_libraries(${name} PRIVATE gantry::gantry Threads::Threads)
+    add_dependencies(examples ${name})
+endforeach()
 
 if(GANTRY_BUILD_BENCH)
     add_subdirectory(bench)

@@ -11,8 +11,9 @@
 namespace gantry {
 
 class Device;
+class Stream;
 
-/// Owns elements in device memory; `Device::allocate` and `Device::upload` make one. It moves but
+/// Owns elements in device memory; a `Device` or a `Stream` makes one. It moves but
 /// does not copy, and is empty once moved from. As a kernel argument it is a `T*`.
 template <class T>
 class Buffer {
@@ -43,6 +44,7 @@ public:
 
 private:
     friend Device;
+    friend Stream;
     friend detail::Describe<Buffer>;
     explicit Buffer(detail::Allocation memory) noexcept : memory_{std::move(memory)} {}
 
@@ -53,8 +55,7 @@ template <class T>
 struct detail::Describe<Buffer<T>> {
     template <class Reader>
     static Argument from(const Buffer<T>& buffer) noexcept {
-        return {address_of(buffer.memory_.data()), sizeof(T*), &argument_type<T*, Reader>,
-                buffer.memory_.context()};
+        return buffer.memory_.as_argument(argument_type<T*, Reader>);
     }
 };
 

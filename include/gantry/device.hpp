@@ -6,6 +6,7 @@
 #include <gantry/detail/ranges.hpp>
 #include <gantry/detail/shared.hpp>
 #include <gantry/module.hpp>
+#include <gantry/pinned_buffer.hpp>
 #include <gantry/stream.hpp>
 
 #include <cstddef>
@@ -19,8 +20,8 @@ namespace detail {
 struct DeviceState;
 }
 
-/// A GPU, used through its primary context, which the CUDA runtime shares. Cheap to copy.
-/// Whatever it makes may outlive it.
+/// A GPU, used through its primary context, which the CUDA runtime shares, or through one of the
+/// host's. Cheap to copy. Whatever it makes may outlive it.
 class Device {
 public:
     Device() : Device{0} {}
@@ -28,6 +29,14 @@ public:
 
     /// 0 where there is no working driver; the constructor's error then says why.
     [[nodiscard]] static int count();
+
+    /// In order of their ordinals. It throws if there is none.
+    [[nodiscard]] static std::vector<Device> all();
+
+    /// Works in a `CUcontext` of the host's, and never destroys it.
+    [[nodiscard]] static Device adopt(CUctx_st* context);
+
+    [[nodiscard]] int ordinal() const noexcept;
 
     [[nodiscard]] const std::string& name() const noexcept;
 
@@ -50,6 +59,12 @@ public:
         return Buffer<T>{allocate_bytes(count, sizeof(T))};
     }
 
+    /// Likewise, in host memory.
+    template <class T>
+    [[nodiscard]] PinnedBuffer<T> allocate_pinned(std::size_t count) const {
+        return PinnedBuffer<T>{pin_bytes(count, sizeof(T))};
+    }
+
     template <detail::HostRange Host>
     [[nodiscard]] Buffer<detail::ElementOf<Host>> upload(const Host& from) const {
         auto buffer = allocate<detail::ElementOf<Host>>(std::size(from));
@@ -57,7 +72,8 @@ public:
         return buffer;
     }
 
-    /// Copies run after the work already queued, and need equal sizes on both sides.
+    /// Copies run after the work already queued, return once they are done, and need equal sizes
+    /// on both sides.
     template <detail::HostRange Host>
     void upload(const Host& from, DeviceSpan<detail::ElementOf<Host>> to) const {
         upload_bytes(std::as_bytes(std::span{from}), detail::bytes_of(to));
@@ -76,6 +92,12 @@ public:
         download_bytes(detail::bytes_of(from), std::as_writable_bytes(std::span{to}));
     }
 
+    /// Whether its kernels could use the memory of `peer`.
+    [[nodiscard]] bool can_access(const Device& peer) const;
+
+    /// Lets them, in this one direction. Copies between devices do not need it.
+    void enable_access(const Device& peer) const;
+
     /// Where a launch runs unless it names a stream: CUDA's legacy default stream.
     [[nodiscard]] Stream default_stream() const noexcept;
 
@@ -87,8 +109,11 @@ public:
 
 private:
     friend detail::Access;
+    explicit Device(std::shared_ptr<detail::DeviceState> state) noexcept
+        : state_{std::move(state)} {}
 
     [[nodiscard]] detail::Allocation allocate_bytes(std::size_t count, std::size_t each) const;
+    [[nodiscard]] detail::Allocation pin_bytes(std::size_t count, std::size_t each) const;
     void upload_bytes(std::span<const std::byte> from, DeviceSpan<std::byte> to) const;
     void download_bytes(DeviceSpan<const std::byte> from, std::span<std::byte> to) const;
 

@@ -10,10 +10,10 @@ enum class ErrorCode {
     bad_input = 1,          ///< a file or text that is missing, damaged or of another kind
     bad_request = 2,        ///< an option, size or range that cannot be honoured
     compile_failed = 3,     ///< the message holds the compiler's or the linker's log
-    not_found = 4,          ///< no kernel, or more than one, has that name
-    arguments_refused = 5,  ///< the arguments do not fit the kernel's parameters
-    bad_launch = 6,         ///< a grid, block or shared memory size past a limit
-    out_of_memory = 7,      ///< on the device
+    not_found = 4,          ///< no kernel or variable, or more than one, has that name
+    arguments_refused = 5,  ///< arguments do not fit a kernel, or values a variable
+    bad_launch = 6,         ///< a grid, block, cluster or shared memory size past a limit
+    out_of_memory = 7,      ///< on the device, or of the host's pinned memory
     library_missing = 8,    ///< the driver or NVRTC is absent or too old
     no_device = 9,          ///< the driver is there, the GPU is not
     driver_failed = 10,     ///< any other failed driver call
@@ -29,6 +29,13 @@ public:
 
 private:
     ErrorCode code_;
+};
+
+/// What was made on a device can no longer be used: a kernel has faulted, the host has reset or
+/// destroyed the context, or this is a forked process. Its code is `driver_failed`.
+class ContextLost : public Error {
+public:
+    explicit ContextLost(const std::string& message) : Error{ErrorCode::driver_failed, message} {}
 };
 
 }  // namespace gantry

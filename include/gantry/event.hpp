@@ -12,10 +12,17 @@ namespace detail {
 struct EventState;
 }
 
+/// Set these by name: later releases add fields at the end.
+struct EventOptions {
+    /// An event that only orders work is quicker without.
+    bool timed{true};
+};
+
 /// A point in a stream, to wait for or to time. Copies of an `Event` are the same event.
 class Event {
 public:
-    explicit Event(const Device& device);
+    explicit Event(const Device& device) : Event{device, {}} {}
+    explicit Event(const Device& device, const EventOptions& options);
 
     /// Marks the end of the work that is in `stream` now.
     void record(const Stream& stream) const;
@@ -32,6 +39,8 @@ public:
     [[nodiscard]] CUevent_st* native() const noexcept;
 
 private:
+    friend detail::Access;
+
     detail::Shared<const detail::EventState> state_;
 };
 

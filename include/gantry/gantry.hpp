@@ -10,6 +10,7 @@
 #include <gantry/error.hpp>
 #include <gantry/event.hpp>
 #include <gantry/field.hpp>
+#include <gantry/graph.hpp>
 #include <gantry/image.hpp>
 #include <gantry/instance.hpp>
 #include <gantry/kernel.hpp>
@@ -17,10 +18,15 @@
 #include <gantry/launch_config.hpp>
 #include <gantry/link.hpp>
 #include <gantry/module.hpp>
+#include <gantry/module_set.hpp>
 #include <gantry/param_packer.hpp>
+#include <gantry/pinned_buffer.hpp>
+#include <gantry/shared_arrays.hpp>
 #include <gantry/signature.hpp>
 #include <gantry/source.hpp>
 #include <gantry/stream.hpp>
+#include <gantry/symbol.hpp>
+#include <gantry/tensor_map.hpp>
 #include <gantry/unchecked.hpp>
 #include <gantry/value.hpp>
 #include <gantry/variable.hpp>

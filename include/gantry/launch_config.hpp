@@ -16,6 +16,9 @@ struct LaunchRequest {
     std::optional<Dim3> block;  ///< none: Gantry chooses
     std::size_t shared_bytes{0};
     std::optional<Stream> stream{};
+    bool is_cooperative{false};
+    bool is_dependent{false};
+    std::optional<Dim3> cluster{};
 };
 }  // namespace detail
 
@@ -31,10 +34,33 @@ public:
         return changed;
     }
 
-    /// The same launch with this much dynamic shared memory for each block.
+    /// The same launch with this much dynamic shared memory for each block. An argument of type
+    /// `SharedArrays` brings its own.
     [[nodiscard]] LaunchConfig shared_bytes(std::size_t bytes) const noexcept {
         LaunchConfig changed = *this;
         changed.state_.shared_bytes = bytes;
+        return changed;
+    }
+
+    /// The same launch with all its blocks running at once, so that they may wait for each other.
+    [[nodiscard]] LaunchConfig cooperative() const noexcept {
+        LaunchConfig changed = *this;
+        changed.state_.is_cooperative = true;
+        return changed;
+    }
+
+    /// The same launch with its blocks in clusters of this many.
+    [[nodiscard]] LaunchConfig cluster(Dim3 blocks) const noexcept {
+        LaunchConfig changed = *this;
+        changed.state_.cluster = blocks;
+        return changed;
+    }
+
+    /// The same launch, which may start before the kernel ahead of it in its stream has ended. It
+    /// must call `cudaGridDependencySynchronize()` before it touches that kernel's results.
+    [[nodiscard]] LaunchConfig programmatic_dependent() const noexcept {
+        LaunchConfig changed = *this;
+        changed.state_.is_dependent = true;
         return changed;
     }
 
@@ -47,7 +73,8 @@ private:
 };
 
 /// At least one thread for each element, in blocks of the size that gives the kernel its best
-/// occupancy. The grid is rounded up, so the kernel must check its index.
+/// occupancy, or that it requires. The grid is rounded up to whole blocks and clusters, so the
+/// kernel must check its index.
 [[nodiscard]] inline LaunchConfig cover(Dim3 elements) noexcept {
     return LaunchConfig{elements};
 }

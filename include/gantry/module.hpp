@@ -2,9 +2,13 @@
 
 #include <gantry/detail/native.hpp>
 #include <gantry/detail/shared.hpp>
+#include <gantry/detail/variables.hpp>
 #include <gantry/kernel.hpp>
+#include <gantry/symbol.hpp>
 
+#include <span>
 #include <string_view>
+#include <type_traits>
 
 namespace gantry {
 
@@ -17,6 +21,29 @@ class Module {
 public:
     /// Takes the same names as `Image::kernel`. Look a kernel up once, and keep it.
     [[nodiscard]] Kernel kernel(std::string_view name) const;
+
+    /// A `__constant__` or `__device__` variable as elements of `T`, which must be its own type or
+    /// that of its elements. `std::byte` fits any. It takes names as `kernel` does.
+    template <class T, class Reader = detail::ReaderFor<T>>
+    [[nodiscard]] Symbol<T> symbol(std::string_view name) const {
+        return Symbol<T>{detail::find_variable(*this, name, detail::element_type<T, Reader>(),
+                                               !std::is_const_v<T>)};
+    }
+
+    /// Writes a whole variable, from anything that could be a kernel's argument or from a vector,
+    /// array or span. It runs after the work already queued, and returns once it is done.
+    template <class Values, class Reader = detail::ReaderFor<Values>>
+    void set(std::string_view name, const Values& values) const {
+        detail::set_variable({this, 1}, name, detail::describe_values<Reader>(values));
+    }
+
+    /// Reads a variable that is one `T`.
+    template <class T, class Reader = detail::ReaderFor<T>>
+    [[nodiscard]] T get(std::string_view name) const {
+        T value{};
+        symbol<const T, Reader>(name).read(std::span{&value, 1});
+        return value;
+    }
 
     /// The `CUmodule`. It is null for a host binary with several, each of which is loaded when
     /// one of its kernels is asked for.

@@ -39,13 +39,15 @@ private:
 
     const detail::ArgumentType* type_;
     std::vector<std::byte> bytes_;
+    std::uint32_t shared_bytes_;
 };
 
 template <>
 struct detail::Describe<Value> {
     template <class Reader>
     static Argument from(const Value& value) noexcept {
-        return {value.bytes_.data(), value.bytes_.size(), value.type_};
+        return {value.bytes_.data(), value.bytes_.size(), value.type_, nullptr, false,
+                value.shared_bytes_};
     }
 };
 

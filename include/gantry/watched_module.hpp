@@ -45,7 +45,7 @@ struct WatchOptions {
 class WatchedKernel {
 public:
     template <class... Args, class Reader = detail::ReaderFor<Args...>>
-    void launch(const LaunchConfig& config, const Args&... args) const {
+    void launch(const detail::LaunchCall& config, const Args&... args) const {
         current().launch(config, args...);
     }
 

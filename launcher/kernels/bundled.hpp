@@ -24,4 +24,9 @@ Source source_of(const BundledFile& file);
 /// literal, and the result lives as long as the stream.
 const Kernel& bundled_kernel(const Stream& stream, const BundledFile& file, std::string_view name);
 
+/// A launch of Gantry's own, which has no place in the host's source.
+inline LaunchCall own_launch(const LaunchConfig& config) noexcept {
+    return {config, CallSite{}};
+}
+
 }  // namespace gantry::detail

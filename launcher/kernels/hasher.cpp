@@ -26,7 +26,7 @@ void hash_bytes(const Stream& stream, DeviceSpan<const std::byte> text,
     constexpr std::size_t threads = 256;
     const LaunchConfig config{divide_up(count, 4 * threads), threads};
     bundled_kernel(stream, hasher_file, "hash_keys")
-        .launch(config.on(stream), text, text.size(), keys, values);
+        .launch(own_launch(config.on(stream)), text, text.size(), keys, values);
 }
 
 }  // namespace gantry::detail

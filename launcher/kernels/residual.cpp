@@ -47,8 +47,8 @@ void launch_residual(const Stream& stream, std::string_view kernel, DeviceSpan<c
         std::bit_floor(std::clamp<std::size_t>(columns / (64 / sizeof(T)), 32, 256));
     constexpr std::size_t max_blocks = std::size_t{1} << 20U;
     bundled_kernel(stream, detail::reduction_file, kernel)
-        .launch(LaunchConfig{std::min(rows, max_blocks), threads}.on(stream), A, lda, x, b, r, rows,
-                columns);
+        .launch(detail::own_launch(LaunchConfig{std::min(rows, max_blocks), threads}.on(stream)), A,
+                lda, x, b, r, rows, columns);
 }
 
 }  // namespace

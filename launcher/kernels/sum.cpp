@@ -1,9 +1,11 @@
 #include <gantry/kernels.hpp>
 
+#include "launcher/capture.hpp"
 #include "launcher/device_state.hpp"
 #include "launcher/kernels/bundled.hpp"
 #include "launcher/kernels/operands.hpp"
 #include "launcher/launch_shape.hpp"
+#include "launcher/memory.hpp"
 #include "ptx/host/access.hpp"
 #include "ptx/host/fail.hpp"
 
@@ -45,16 +47,37 @@ SumKernel kernel_for(Summand summand) {
     return {"sum_u64", 8, 8};
 }
 
-/// The caller holds the stream's `scratch_mutex`.
-std::byte* scratch_of(StreamState& stream) {
-    if (stream.scratch.data() == nullptr) {
-        Allocation memory{stream.device->context, 1, sizeof(Scratch)};
-        const ContextScope scope{*stream.device->context};
-        driver().fill_async(device_address(memory.data()), 0, memory.bytes(), stream.handle);
-        stream.scratch = std::move(memory);
+/// The stream's own working memory, held while this lives. A graph may run on any stream, and the
+/// per-thread stream is many, so those get a fresh one each time.
+class ScratchHold {
+public:
+    ScratchHold(const Stream& stream, bool is_captured) {
+        StreamState& state = *Access::state(stream);
+        if (is_captured || (state.handle != nullptr && !names_its_context(state.handle))) {
+            fresh_ = zeroed(stream, allocate_in_order(stream, 1, sizeof(Scratch)));
+            data_ = fresh_.data();
+            return;
+        }
+        lock_ = std::unique_lock{state.scratch_mutex};
+        if (state.scratch.data() == nullptr) {
+            state.scratch =
+                zeroed(stream, allocate_on_device(state.device->context, 1, sizeof(Scratch)));
+        }
+        data_ = state.scratch.data();
     }
-    return stream.scratch.data();
-}
+
+    [[nodiscard]] std::byte* data() const noexcept { return data_; }
+
+private:
+    static Allocation zeroed(const Stream& stream, Allocation memory) {
+        stream.fill(DeviceSpan{memory.data(), memory.bytes()}, std::byte{0});
+        return memory;
+    }
+
+    std::unique_lock<std::mutex> lock_;
+    Allocation fresh_;
+    std::byte* data_{nullptr};
+};
 
 /// The shape depends on the size alone, and not on the GPU, since it fixes the order of additions.
 void launch_sum(const Stream& stream, const SumKernel& kernel, DeviceSpan<const std::byte> values,
@@ -68,7 +91,7 @@ void launch_sum(const Stream& stream, const SumKernel& kernel, DeviceSpan<const 
     const LaunchConfig config{divide_up(tiles, tiles_per_block), threads};
 
     bundled_kernel(stream, reduction_file, kernel.name)
-        .launch(config.on(stream), DeviceSpan<const void>{values.data(), values.size()},
+        .launch(own_launch(config.on(stream)), DeviceSpan<const void>{values.data(), values.size()},
                 values.size() / kernel.value_bytes,
                 tiles_per_block * tile_bytes / kernel.value_bytes,
                 unchecked(scratch + offsetof(Scratch, mail)),
@@ -86,21 +109,25 @@ void sum_to_device(const Stream& stream, Summand summand, DeviceSpan<const std::
     }
     check_apart("sum", {"total", total}, {"values", values});
 
-    StreamState& state = *Access::state(stream);
-    const std::scoped_lock lock{state.scratch_mutex};
-    launch_sum(stream, kernel, values, scratch_of(state), total.data());
+    const ScratchHold scratch{stream, capture_of(*Access::state(stream)).is_active};
+    launch_sum(stream, kernel, values, scratch.data(), total.data());
 }
 
 void sum_to_host(const Stream& stream, Summand summand, DeviceSpan<const std::byte> values,
                  std::span<std::byte> total) {
-    StreamState& state = *Access::state(stream);
-    const ContextScope scope{*state.device->context};
+    const StreamState& state = *Access::state(stream);
+    if (capture_of(state).is_active) {
+        fail(
+            ErrorCode::bad_request,
+            "sum cannot wait for its result while the stream is being recorded; give it an element "
+            "on the device to leave it in");
+    }
+    const UncapturedScope scope{*state.context};
     {
         // No other thread's sum may come between this one and the copy of its total.
-        const std::scoped_lock lock{state.scratch_mutex};
-        std::byte* scratch = scratch_of(state);
-        std::byte* on_device = scratch + offsetof(Scratch, total);
-        launch_sum(stream, kernel_for(summand), values, scratch, on_device);
+        const ScratchHold scratch{stream, false};
+        std::byte* on_device = scratch.data() + offsetof(Scratch, total);
+        launch_sum(stream, kernel_for(summand), values, scratch.data(), on_device);
         driver().copy_to_host_async.about("the result of sum", total.data(),
                                           device_address(on_device), total.size(), state.handle);
     }

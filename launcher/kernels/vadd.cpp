@@ -25,7 +25,7 @@ void vadd(const Stream& stream, DeviceSpan<const float> A, float a, DeviceSpan<c
     constexpr std::size_t threads = 1024;
     const LaunchConfig config{detail::divide_up(A.size(), 4 * threads), threads};
     bundled_kernel(stream, detail::vadd_file, "vadd")
-        .launch(config.on(stream), A, a, B, C, static_cast<int>(A.size()));
+        .launch(detail::own_launch(config.on(stream)), A, a, B, C, static_cast<int>(A.size()));
 }
 
 }  // namespace gantry::kernels

@@ -86,12 +86,24 @@ bool is_blob(const Type& host) {
     return host.kind == Kind::array && host.element->size == 1 && is_integer(*host.element);
 }
 
+/// Their bytes are only counts, so it is their names that tell what the arrays hold.
+bool differ_as_shared_arrays(const Type& host, const Type& device) {
+    const auto is_one = [](const Type& type) {
+        return type.spelling.starts_with("gantry::SharedArrays<");
+    };
+    return (is_one(host) || is_one(device)) && !host.tag.empty() && !device.tag.empty() &&
+           !same_name(host, device);
+}
+
 Match match_object(const Type& host, const Slot& slot) {
     const Type& device = slot.type;
     // CUDA's halves are structs, and so are those of other libraries.
     const bool is_half = is_floating(device) && slot.size == 2;
     if (!is_opaque(device) && !is_half && device.kind != Kind::record &&
         device.kind != Kind::named) {
+        return wrong_kind(host, slot);
+    }
+    if (differ_as_shared_arrays(host, device)) {
         return wrong_kind(host, slot);
     }
     if (host.size == slot.size && !is_half && !is_blob(host)) {

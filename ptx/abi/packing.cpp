@@ -80,13 +80,10 @@ bool is_called_an_end(std::string_view name) {
     const PointerMember& pointer = *std::ranges::find(state.fits.find(index, argument)->pointers,
                                                       offset, &PointerMember::offset);
     const Obstacle obstacle = destination.obstacle(destination, address);
-    const bool is_good =
-        obstacle.ends_allocation
-            ? is_called_an_end(pointer.path.empty() ? state.everything().params[index].name
-                                                    : pointer.path)
-            : obstacle.text.empty() && address % pointer.alignment == 0;
-    if (!is_good) {
-        refuse_pointer(signature, index, pointer, address, obstacle.text);
+    const bool needs_name = obstacle.ends_allocation && pointer.path.empty();
+    if (!may_pass(pointer, address, obstacle,
+                  needs_name ? state.everything().params[index].name : "")) {
+        refuse_argument(signature, index, pointer_problem(pointer, address, obstacle.text));
     }
 }
 
@@ -95,12 +92,30 @@ bool is_called_an_end(std::string_view name) {
                                                  const Argument& argument, std::size_t offset,
                                                  std::size_t alignment,
                                                  const Destination& destination) {
-    std::uint64_t address = 0;
-    std::memcpy(&address, argument.bytes + offset, sizeof(address));
+    const std::uint64_t address = address_in(argument.bytes + offset);
     if (address != 0 && ((address & (alignment - 1)) != 0 ||
                          !destination.is_own_memory(*destination.context, address))) [[unlikely]] {
         check_unusual_pointer(signature, index, argument, offset, address, destination);
     }
+}
+
+/// A buffer that a reset has freed may have the address of a later allocation.
+[[gnu::noinline]] void check_owner(const Signature& signature, std::size_t index,
+                                   const Context& owner, const Destination& destination) {
+    if (!destination.exists(owner)) {
+        refuse_argument(signature, index,
+                        "is a buffer of a context that the host has reset or destroyed");
+    }
+}
+
+[[gnu::noinline]] std::size_t only_shared_arrays(const Signature& signature, std::size_t index,
+                                                 const Argument& argument, std::size_t earlier) {
+    if (earlier != 0) {
+        refuse_argument(
+            signature, index,
+            "is a second SharedArrays, which would overlap the first; put all the arrays in one");
+    }
+    return argument.shared_bytes;
 }
 
 void check_pointers(const Signature& signature, std::span<const Argument> arguments,
@@ -110,6 +125,9 @@ void check_pointers(const Signature& signature, std::span<const Argument> argume
         const Argument& argument = arguments[i];
         if (argument.owner == destination.context || argument.is_empty_view) {
             continue;
+        }
+        if (argument.owner != nullptr) [[unlikely]] {
+            check_owner(signature, i, *argument.owner, destination);
         }
         if (const FitCache::Shortcut& shortcut = fits.shortcuts()[i]; shortcut.is_for(argument)) {
             if (shortcut.pointee_alignment != 0) {
@@ -125,6 +143,12 @@ void check_pointers(const Signature& signature, std::span<const Argument> argume
 
 }  // namespace
 
+bool may_pass(const PointerMember& pointer, std::uint64_t address, const Obstacle& obstacle,
+              std::string_view name) {
+    return obstacle.ends_allocation ? is_called_an_end(pointer.path.empty() ? name : pointer.path)
+                                    : obstacle.text.empty() && address % pointer.alignment == 0;
+}
+
 void check_argument_count(const Signature& signature, std::size_t count) {
     if (count != Access::state(signature)->params.size()) {
         refuse_count(signature, count);
@@ -139,14 +163,15 @@ void pack_argument(const Signature& signature, std::size_t index, const Argument
     check_and_write(signature, index, argument, {}, block.data(), is_strict);
 }
 
-void pack_arguments(const Signature& signature, std::span<const Argument> arguments,
-                    std::span<std::byte> block, PackingRules rules) {
+std::size_t pack_arguments(const Signature& signature, std::span<const Argument> arguments,
+                           std::span<std::byte> block, PackingRules rules) {
     const auto shortcuts = Access::state(signature)->fits.shortcuts();
     if (arguments.size() != shortcuts.size()) {
         refuse_count(signature, arguments.size());
     }
     const Context* own = rules.destination == nullptr ? nullptr : rules.destination->context;
     bool has_raw_pointer = false;
+    std::size_t shared_bytes = 0;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
         const Argument& argument = arguments[i];
         bool has_pointer = false;
@@ -159,11 +184,30 @@ void pack_arguments(const Signature& signature, std::span<const Argument> argume
                      .pointers.empty();
         }
         has_raw_pointer |= has_pointer && argument.owner != own;
+        if (argument.shared_bytes != 0) [[unlikely]] {
+            shared_bytes = only_shared_arrays(signature, i, argument, shared_bytes);
+        }
     }
     // Afterwards, since a wrong order of arguments is the better thing to be told.
     if (has_raw_pointer && rules.destination != nullptr) {
         check_pointers(signature, arguments, *rules.destination);
     }
+    return shared_bytes;
+}
+
+std::vector<PassedPointer> pointers_passed(const Signature& signature,
+                                           std::span<const Argument> arguments) {
+    std::vector<PassedPointer> passed;
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+        const Argument& argument = arguments[i];
+        for (const PointerMember& pointer :
+             Access::state(signature)->fits.find(i, argument)->pointers) {
+            if (!argument.is_empty_view) {
+                passed.push_back({i, address_in(argument.bytes + pointer.offset)});
+            }
+        }
+    }
+    return passed;
 }
 
 std::size_t natural_offset(std::size_t index, const Argument& argument, std::size_t end) {
@@ -186,8 +230,8 @@ std::size_t natural_offset(std::size_t index, const Argument& argument, std::siz
     const std::size_t offset = aligned_up(end, type.alignment);
     if (offset + argument.size > max_param_bytes) {
         fail(ErrorCode::arguments_refused,
-             "argument {} would end at byte {}, past the limit of {}; pass large data in a buffer",
-             index + 1, offset + argument.size, max_param_bytes);
+             "argument {} would end at byte {}, past the limit of {}; {}", index + 1,
+             offset + argument.size, max_param_bytes, large_param_advice);
     }
     return offset;
 }

@@ -5,12 +5,16 @@
 #include <cstddef>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 namespace gantry::detail {
 
 /// The most that the driver passes to any kernel.
 inline constexpr std::size_t max_param_bytes = 32'764;
+
+inline constexpr std::string_view large_param_advice =
+    "pass large data in a buffer, or write it to a __constant__ variable with Module::set";
 
 /// Above this the compiler aligns a parameter's address in the constant bank, where the block
 /// starts at another place on each architecture.

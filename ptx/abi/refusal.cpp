@@ -136,15 +136,14 @@ void refuse_conversion(const Signature& signature, std::size_t index, const Argu
                     order_advice(signature, all, true)));
 }
 
-void refuse_pointer(const Signature& signature, std::size_t index, const PointerMember& pointer,
-                    std::uint64_t address, std::string_view obstacle) {
+std::string pointer_problem(const PointerMember& pointer, std::uint64_t address,
+                            std::string_view obstacle) {
     const std::string subject =
         pointer.path.empty() ? "points" : fmt::format("has {} pointing", printable(pointer.path));
     const std::string misaligned =
         fmt::format("not aligned to the {} bytes that its elements need", pointer.alignment);
-    refuse_argument(signature, index,
-                    fmt::format("{} to {:#x}, which is {}", subject, address,
-                                obstacle.empty() ? misaligned : obstacle));
+    return fmt::format("{} to {:#x}, which is {}", subject, address,
+                       obstacle.empty() ? misaligned : obstacle);
 }
 
 void refuse_value(const Signature& signature, std::size_t index, const Argument& argument,

@@ -29,10 +29,9 @@ namespace gantry::detail {
 [[noreturn, gnu::cold]] void refuse_value(const Signature& signature, std::size_t index,
                                           const Argument& argument, const Fit& fit);
 
-/// With no obstacle, it is misaligned.
-[[noreturn, gnu::cold]] void refuse_pointer(const Signature& signature, std::size_t index,
-                                            const PointerMember& pointer, std::uint64_t address,
-                                            std::string_view obstacle);
+/// "points to 0x1000, which is " and the obstacle. With none, it is misaligned.
+std::string pointer_problem(const PointerMember& pointer, std::uint64_t address,
+                            std::string_view obstacle);
 
 /// The parameter with all that can be found out about it.
 Slot slot_of(const Signature& signature, std::size_t index);

@@ -29,6 +29,11 @@ std::optional<std::string> type_change(const Type& before, const Type& after) {
         old_type = old_type->element.get();
         new_type = new_type->element.get();
     }
+    // As an argument `void*` fits any pointer, but it is another type.
+    if ((old_type->kind == Kind::nothing) != (new_type->kind == Kind::nothing) &&
+        !is_opaque(*old_type) && !is_opaque(*new_type)) {
+        return "";
+    }
     return element_difference(*old_type, *new_type);
 }
 

@@ -29,7 +29,9 @@ const ArgumentType& pointer_type_for(NumberType type) {
 }  // namespace
 
 Value::Value(const detail::Argument& argument)
-    : type_{argument.type}, bytes_(argument.bytes, argument.bytes + argument.size) {}
+    : type_{argument.type},
+      bytes_(argument.bytes, argument.bytes + argument.size),
+      shared_bytes_{argument.shared_bytes} {}
 
 Value Value::number(NumberType type, std::span<const std::byte> bytes) {
     const ArgumentType* number = pointer_type_for(type).element;

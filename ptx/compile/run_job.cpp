@@ -1,5 +1,6 @@
 #include "ptx/compile/run_job.hpp"
 
+#include "ptx/abi/param_offsets.hpp"
 #include "ptx/compile/flags.hpp"
 #include "ptx/compile/headers/built_in.hpp"
 #include "ptx/compile/host_code/host_code.hpp"
@@ -73,6 +74,9 @@ private:
             add("include-path", folder);
         }
         add("include-path", built_in_folder, standard_folder);
+        if (has_dependent_launch_) {
+            add("pre-include", built_in_folder, dependent_launch_header);
+        }
         if (host_code_.is_present()) {
             add("include-path", built_in_folder, host_folder);
             add("pre-include", built_in_folder, host_prelude);
@@ -106,6 +110,11 @@ private:
             serves_files_ = false;
             return true;
         }
+        if (has_errors && serves_files_ && !has_dependent_launch_ &&
+            lacks_dependent_launch(output.log)) {
+            has_dependent_launch_ = true;
+            return true;
+        }
         if (has_errors && host_code_.leave_out_more(output.log)) {
             return true;
         }
@@ -124,9 +133,13 @@ private:
             return {code, fmt::format("NVRTC {} refused an option for {}:\n{}",
                                       to_string(nvrtc_info().version), job_->name, output.log)};
         }
-        return {code, without_hidden_folders(fmt::format("{} does not compile ({}):\n{}{}",
-                                                         job_->name, output.status, output.log,
-                                                         host_code_.explain(output.log)))};
+        const bool has_large_params =
+            output.log.find("parameter space overflowed") != std::string::npos ||
+            output.log.find("too much parameter space") != std::string::npos;
+        return {code, without_hidden_folders(fmt::format(
+                          "{} does not compile ({}):\n{}{}{}{}", job_->name, output.status,
+                          output.log, host_code_.explain(output.log), has_large_params ? "\n" : "",
+                          has_large_params ? large_param_advice : ""))};
     }
 
     [[nodiscard]] bool is_repeatable() {
@@ -170,6 +183,7 @@ private:
     std::vector<std::string> probed_;
     Deadline deadline_;
     bool serves_files_;  ///< or else NVRTC reads the disk itself
+    bool has_dependent_launch_{false};
 };
 
 }  // namespace

@@ -28,20 +28,36 @@ public:
         return hosts ? hosts : own_;
     }
 
+    [[nodiscard]] bool is_own(const spdlog::logger& logger) const { return &logger == own_.get(); }
+
 private:
     std::shared_ptr<spdlog::logger> own_{std::make_shared<spdlog::logger>(
         "gantry", std::make_shared<spdlog::sinks::stderr_sink_mt>())};
 };
 
+const Loggers& loggers() {
+    static const Loggers all;
+    return all;
+}
+
 }  // namespace
+
+DebugLevel::DebugLevel() : logger_{closed ? nullptr : loggers().current()} {
+    if (logger_ && loggers().is_own(*logger_) && !logger_wants_debug()) {
+        logger_.reset();
+    }
+}
+
+bool DebugLevel::logger_wants_debug() const noexcept {
+    return logger_->should_log(spdlog::level::debug);
+}
 
 void write_log(LogLevel level, fmt::string_view message, fmt::format_args parts) noexcept {
     if (closed) {
         return;
     }
     try {
-        static const Loggers loggers;
-        const auto logger = loggers.current();
+        const auto logger = loggers().current();
         const auto severity = level == LogLevel::debug ? spdlog::level::debug : spdlog::level::warn;
         if (logger->should_log(severity)) {
             logger->log(severity, fmt::vformat(message, parts));

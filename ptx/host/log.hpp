@@ -3,6 +3,11 @@
 #include <fmt/core.h>
 
 #include <exception>
+#include <memory>
+
+namespace spdlog {
+class logger;  // NOLINT(readability-identifier-naming)
+}
 
 namespace gantry::detail {
 
@@ -21,6 +26,19 @@ template <class... Parts>
 void log_warning(fmt::format_string<const Parts&...> message, const Parts&... parts) noexcept {
     write_log(LogLevel::warning, message, fmt::make_format_args(parts...));
 }
+
+/// Tells with no lock whether the logger that was in use when this was made wants debug messages.
+class DebugLevel {
+public:
+    DebugLevel();
+
+    [[nodiscard]] bool is_on() const noexcept { return logger_ && logger_wants_debug(); }
+
+private:
+    [[nodiscard]] bool logger_wants_debug() const noexcept;
+
+    std::shared_ptr<spdlog::logger> logger_;  ///< null if its level can never become debug
+};
 
 /// For a callback of the host's on a thread of Gantry's, where nothing else would catch.
 template <class Callback, class Argument>

@@ -37,7 +37,7 @@ struct Contents {
     [[nodiscard]] const KernelRecord* find(std::string_view symbol) const;
 };
 
-/// The parameters of each function that debug information tells of, by its symbol.
+/// What debug information tells, by symbol: a kernel's parameters, or a variable as a list of one.
 using DebugInfo = std::map<std::string, Declarations, std::less<>>;
 
 std::optional<Declarations> declarations_in(const DebugInfo& info, std::string_view symbol);

@@ -213,6 +213,10 @@ void read_unit(DwarfCursor& cursor, const UnitHeader& unit, const Abbreviations&
         for (const AttributeForm& attribute : found->second.attributes) {
             set_attribute(entry, attribute, read_value(cursor, attribute, unit, strings));
         }
+        if (!parents.empty()) {
+            const DwarfEntry& parent = entries[parents.back().index];
+            entry.is_local = parent.is_local || parent.tag == DwarfTag::subprogram;
+        }
         const auto index = static_cast<std::uint32_t>(entries.size());
         entries.push_back(entry);
         if (!parents.empty()) {

@@ -35,6 +35,7 @@ enum class DwarfTag : std::uint16_t {
     const_type = 0x26,
     enumerator = 0x28,
     subprogram = 0x2e,
+    variable = 0x34,
     volatile_type = 0x35,
     restrict_type = 0x37,
     unspecified_type = 0x3b,
@@ -45,6 +46,7 @@ struct DwarfEntry {
     std::uint32_t position{0};  ///< in `.debug_info`, by which others refer to it
     DwarfTag tag{};
     bool is_declaration{false};
+    bool is_local{false};          ///< in a function, where it may hide a variable of its name
     bool is_negative{false};       ///< of an enumerator
     std::uint32_t first_child{0};  ///< as an index, and 0 for none
     std::uint32_t next_sibling{0};

@@ -10,6 +10,7 @@
 #include <array>
 #include <bit>
 #include <map>
+#include <set>
 #include <utility>
 
 // NOLINTBEGIN(misc-no-recursion): TypeReader::read bounds it
@@ -83,6 +84,10 @@ public:
                 {read(unqualified(child->type), Reach::argument).type, entry_name(*child)});
         }
         return params;
+    }
+
+    Declarations variable(const DwarfEntry& entry) {
+        return {{read(entry.type, Reach::argument).type, entry_name(entry)}};
     }
 
 private:
@@ -289,13 +294,22 @@ private:
 
 DebugInfo read_debug_info(const DwarfSections& sections, const Contents& contents) {
     TypeReader reader{sections};
+    std::set<std::string_view> variables;
+    for (const VariableRecord& variable : contents.variables) {
+        variables.insert(variable.symbol);
+    }
     DebugInfo info;
     for (const DwarfEntry& entry : reader.entries()) {
         const std::string_view symbol =
             entry.linkage_name.empty() ? entry.name : entry.linkage_name;
-        if (entry.tag == DwarfTag::subprogram && !entry.is_declaration &&
-            contents.find(symbol) != nullptr && !info.contains(symbol)) {
+        if (entry.is_declaration || info.contains(symbol)) {
+            continue;
+        }
+        if (entry.tag == DwarfTag::subprogram && contents.find(symbol) != nullptr) {
             info.emplace(symbol, reader.parameters(entry));
+        } else if (entry.tag == DwarfTag::variable && variables.contains(symbol) &&
+                   (!entry.is_local || symbol.starts_with("_Z"))) {
+            info.emplace(symbol, reader.variable(entry));
         }
     }
     return info;

@@ -1,9 +1,9 @@
 #include "ptx/image/lookup.hpp"
 
 #include "ptx/abi/declarations.hpp"
-#include "ptx/abi/kernel_name.hpp"
 #include "ptx/abi/param_offsets.hpp"
 #include "ptx/abi/signature.hpp"
+#include "ptx/abi/symbol_name.hpp"
 #include "ptx/host/access.hpp"
 #include "ptx/host/fail.hpp"
 #include "ptx/host/wording.hpp"
@@ -124,7 +124,7 @@ ResolvedKernel instantiated(const Image& image, std::span<const std::string> sym
         return {narrowed(other, target->arch, to_string(target->arch)), std::move(symbol)};
     } catch (const Error& error) {
         fail(ErrorCode::not_found, "{}\nit cannot be instantiated either: {}",
-             no_such_kernel(symbols, name, image.name()), error.what());
+             no_such_symbol({symbols, "kernel", image.name()}, name), error.what());
     }
 }
 
@@ -136,13 +136,13 @@ ResolvedKernel resolve_kernel(const Image& image, std::string_view name) {
         return {image, std::move(symbol)};
     }
     const std::vector<std::string> symbols = symbols_in(*Access::state(image));
-    if (const auto index = find_kernel(symbols, name, image.name())) {
+    if (const auto index = find_symbol({symbols, "kernel", image.name()}, name)) {
         return {image, symbols[*index]};
     }
     if (origin != nullptr && name.ends_with('>')) {
         return instantiated(image, symbols, std::string{name});
     }
-    std::string message = no_such_kernel(symbols, name, image.name());
+    std::string message = no_such_symbol({symbols, "kernel", image.name()}, name);
     if (const auto& target = Access::state(image)->target;
         target && target->modules_left_out != 0) {
         message += fmt::format("\nit may be among {} with no code for sm_{}",

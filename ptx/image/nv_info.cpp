@@ -28,6 +28,8 @@ constexpr std::uint8_t attribute_frame_bytes = 0x11;
 constexpr std::uint8_t attribute_stack_bytes = 0x12;  // with the functions that it calls
 constexpr std::uint8_t attribute_registers = 0x2f;
 constexpr std::uint8_t attribute_cluster = 0x3d;
+constexpr std::uint8_t attribute_needs_cluster = 0x3e;
+constexpr std::uint8_t attribute_grid_of_clusters = 0x5b;
 constexpr std::uint8_t attribute_param = 0x17;
 constexpr std::uint8_t attribute_param_bytes = 0x19;
 constexpr std::uint8_t attribute_large_param = 0x45;    // in blocks above 4,352 bytes
@@ -113,6 +115,12 @@ void read_kernel_info(const ByteRange& section, KernelRecord& kernel) {
                 break;
             case attribute_cluster:
                 kernel.resources.cluster = shape();
+                break;
+            case attribute_needs_cluster:
+                kernel.resources.needs_cluster = true;
+                break;
+            case attribute_grid_of_clusters:
+                kernel.resources.grid_counts_clusters = true;
                 break;
             default:
                 break;

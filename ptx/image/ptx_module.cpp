@@ -160,8 +160,9 @@ private:
                 kernel.params.emplace_back(read_ptx_param(tokens_, kernel.symbol));
             end = aligned_up(end, param.alignment) + param.size;
             if (end > max_param_bytes) {
-                tokens_.refuse(fmt::format("the parameters of {} are past the limit of {} bytes",
-                                           printable(kernel.symbol), max_param_bytes));
+                tokens_.refuse(
+                    fmt::format("the parameters of {} are past the limit of {} bytes; {}",
+                                printable(kernel.symbol), max_param_bytes, large_param_advice));
             }
         } while (tokens_.take(","));
         skip_line_marks(tokens_);
@@ -177,6 +178,10 @@ private:
                 resources.required_block = read_shape(tokens_);
             } else if (tokens_.take(".reqnctapercluster")) {
                 resources.cluster = read_shape(tokens_);
+            } else if (tokens_.take(".explicitcluster")) {
+                resources.needs_cluster = true;
+            } else if (tokens_.take(".blocksareclusters")) {
+                resources.grid_counts_clusters = true;
             } else if (tokens_.take(".pragma")) {
                 skip_statement();
             } else if (tokens_.at(".entry") || tokens_.at(".param") || tokens_.at(Token::name)) {

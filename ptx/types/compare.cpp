@@ -72,26 +72,6 @@ bool is_structural(const Type& type) {
     return type.kind == Kind::array || type.is_standard;
 }
 
-bool same_name(const Type& host, const Type& device) {
-    // Without RTTI the host's classes have no names.
-    if (host.tag.empty() || device.tag.empty()) {
-        return host.kind == Kind::record && host.tag.empty() && !is_number(device);
-    }
-    return host.tag == device.tag && (host.arguments.empty() || device.arguments.empty() ||
-                                      host.arguments == device.arguments);
-}
-
-std::optional<std::string> layout_difference(const Type& host, const Type& device) {
-    if (host.size == 0 || device.size == 0) {
-        return std::nullopt;
-    }
-    if (host.size != device.size) {
-        return fmt::format("has {}, and the kernel's has {}", counted(host.size, "byte"),
-                           device.size);
-    }
-    return member_difference(host, device);
-}
-
 bool matches_any(const Type& element) {
     return is_opaque(element) || element.kind == Kind::nothing;
 }
@@ -114,6 +94,26 @@ bool is_data_pointer(const Type& host, const Type* device) {
 }
 
 }  // namespace
+
+bool same_name(const Type& host, const Type& device) {
+    // Without RTTI the host's classes have no names.
+    if (host.tag.empty() || device.tag.empty()) {
+        return host.kind == Kind::record && host.tag.empty() && !is_number(device);
+    }
+    return host.tag == device.tag && (host.arguments.empty() || device.arguments.empty() ||
+                                      host.arguments == device.arguments);
+}
+
+std::optional<std::string> layout_difference(const Type& host, const Type& device) {
+    if (host.size == 0 || device.size == 0) {
+        return std::nullopt;
+    }
+    if (host.size != device.size) {
+        return fmt::format("has {}, and the kernel's has {}", counted(host.size, "byte"),
+                           device.size);
+    }
+    return member_difference(host, device);
+}
 
 std::optional<std::string> member_difference(const Type& host, const Type& device) {
     if (host.kind == Kind::record && !host.has_members) {

@@ -11,6 +11,12 @@
 /// tell is taken to agree.
 namespace gantry::detail {
 
+/// In whatever namespace.
+bool same_name(const Type& host, const Type& device);
+
+/// In size, or else in members.
+std::optional<std::string> layout_difference(const Type& host, const Type& device);
+
 /// For two types of one size: "has a float at byte 4 (b), where the kernel's has an int (a)".
 std::optional<std::string> member_difference(const Type& host, const Type& device);
 

@@ -15,6 +15,7 @@ inline constexpr bool has_nvcc = !std::string_view{GANTRY_NVCC}.ends_with("NOTFO
 inline constexpr bool has_cuobjdump = !std::string_view{GANTRY_CUOBJDUMP}.ends_with("NOTFOUND");
 inline constexpr bool has_cub_for_nvrtc = GANTRY_CUDA_VERSION >= 12'080;
 inline constexpr bool has_mpirun = !std::string_view{GANTRY_MPIRUN}.ends_with("NOTFOUND");
+inline constexpr bool has_ncu = !std::string_view{GANTRY_NCU}.ends_with("NOTFOUND");
 inline constexpr bool has_nvjitlink = !std::string_view{GANTRY_NVJITLINK}.ends_with("NOTFOUND");
 inline constexpr bool has_toolkit_libraries =
     !std::string_view{GANTRY_CURAND}.ends_with("NOTFOUND");

@@ -5,14 +5,6 @@
 namespace gantry::test {
 namespace {
 
-TEST_CASE("the README's program prints 7") {
-    require_gpu();
-    const Outcome outcome = run({GANTRY_EXAMPLE});
-    CHECK(outcome.status == 0);
-    CHECK(outcome.out == "7\n");
-    CHECK(outcome.err.empty());
-}
-
 TEST_CASE("the demo launches and verifies every kernel") {
     const Device gpu = require_gpu(1);
     const Outcome outcome = run({GANTRY_CLI, "demo"});

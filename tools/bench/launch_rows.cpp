@@ -1,65 +1,143 @@
-#include "launcher/context.hpp"
 #include "launcher/kernels/bundled.hpp"
+#include "launcher/scope.hpp"
 #include "tools/bench/rows.hpp"
 #include "tools/workloads/workloads.hpp"
 
+#include <gantry/graph.hpp>
+
 #include <array>
+#include <barrier>
 #include <future>
+#include <list>
 
 namespace gantry::bench {
 namespace {
 
 constexpr unsigned threads = 256;
-
-/// The host's time for a launch, over a batch that is waited for.
-template <class Launch>
-double seconds_per_launch(const Stream& stream, const Launch& launch) {
-    constexpr int batch = 500;
-    const auto run = [&] {
-        for (int i = 0; i < batch; ++i) {
-            launch();
-        }
-        stream.synchronize();
-    };
-    return seconds_for(run) / batch;
-}
+constexpr int batch = 500;
 
 enum class Pass : unsigned char { buffers, raw_pointers };
 
-Times race_launches(const Device& gpu, const Stream& stream, Pass pass) {
-    int count = 4 * threads;
-    workloads::Vadd vadd{gpu, static_cast<std::size_t>(count)};
-    const Kernel kernel = gpu.load(source_of(detail::vadd_file)).kernel("vadd");
+/// A small vadd on one stream, launched by Gantry or by hand.
+class Launcher {
+public:
+    Launcher(const Device& gpu, const Kernel& kernel, const Stream& stream)
+        : vadd{gpu, count}, kernel_{kernel}, stream_{stream} {}
 
-    const auto time_with = [&](const auto& A, const auto& B, const auto& C) {
-        return seconds_per_launch(stream, [&] {
-            kernel.launch(LaunchConfig{1, threads}.on(stream), A, workloads::Vadd::a, B, C, count);
-        });
-    };
-    const auto checked = [&] {
-        return pass == Pass::buffers ? time_with(vadd.A, vadd.B, vadd.C)
-                                     : time_with(vadd.A.data(), vadd.B.data(), vadd.C.data());
-    };
+    /// These three queue their launches, and wait for them.
+    void checked(int launches, Pass pass = Pass::buffers) {
+        if (pass == Pass::buffers) {
+            queue(stream_, launches, vadd.A, vadd.B, vadd.C);
+        } else {
+            queue(stream_, launches, vadd.A.data(), vadd.B.data(), vadd.C.data());
+        }
+        stream_.synchronize();
+    }
 
-    const detail::Context context{0};
-    const detail::Call<PFN_cuLaunchKernel_v4000> launch{detail::driver().entries, "cuLaunchKernel"};
-    const auto raw = [&, function = kernel.native(), queue = stream.native()] {
+    void replay(const Graph& graph) const {
+        graph.launch(stream_);
+        stream_.synchronize();
+    }
+
+    void raw(int launches) {
         float* A = vadd.A.data();
         float a = workloads::Vadd::a;
         float* B = vadd.B.data();
         float* C = vadd.C.data();
+        int N = count;
         std::array<void*, 5> params{static_cast<void*>(&A), &a, static_cast<void*>(&B),
-                                    static_cast<void*>(&C), &count};
-        const detail::ContextScope scope{context};
-        return seconds_per_launch(stream, [&] {
-            launch(function, 1, 1, 1, threads, 1, 1, 0, queue, params.data(), nullptr);
-        });
-    };
+                                    static_cast<void*>(&C), &N};
+        CUfunction function = kernel_.native();
+        CUstream stream = stream_.native();
+        const detail::ContextSwitch current{context_->handle()};
+        for (int i = 0; i < launches; ++i) {
+            launch_(function, 1, 1, 1, threads, 1, 1, 0, stream, params.data(), nullptr);
+        }
+        detail::driver().stream_synchronize(stream);
+    }
 
-    verify(vadd, checked);
-    verify(vadd, raw);
+    void queue(const Stream& stream, int launches, const auto& A, const auto& B,
+               const auto& C) const {
+        for (int i = 0; i < launches; ++i) {
+            kernel_.launch(LaunchConfig{1, threads}.on(stream), A, workloads::Vadd::a, B, C, count);
+        }
+    }
+
+    workloads::Vadd vadd;
+
+private:
+    static constexpr int count = 4 * threads;
+
+    Kernel kernel_;
+    Stream stream_;
+    std::shared_ptr<const detail::Context> context_{detail::Context::primary(0)};
+    detail::Call<PFN_cuLaunchKernel_v4000> launch_{detail::driver().entries, "cuLaunchKernel"};
+};
+
+Kernel vadd_kernel(const Device& gpu) {
+    return gpu.load(source_of(detail::vadd_file)).kernel("vadd");
+}
+
+/// The host's time for one of the launches that `work` makes and waits for.
+Sample per_launch(int launches, const std::function<void()>& work) {
+    return [=] { return seconds_for(work) / launches; };
+}
+
+Times race_launches(const Device& gpu, const Stream& stream, Pass pass) {
+    Launcher launcher{gpu, vadd_kernel(gpu), stream};
+    const Sample checked = per_launch(batch, [&] { launcher.checked(batch, pass); });
+    const Sample raw = per_launch(batch, [&] { launcher.raw(batch); });
+    verify(launcher.vadd, checked);
+    verify(launcher.vadd, raw);
     return compare(400, checked, raw);
 }
+
+/// Threads that wait between samples, so that none is started in one.
+class Crew {
+public:
+    explicit Crew(std::list<Launcher>& launchers) : gate_{std::ssize(launchers) + 1} {
+        for (Launcher& launcher : launchers) {
+            workers_.push_back(
+                std::async(std::launch::async, [this, &launcher] { serve(launcher); }));
+        }
+    }
+    Crew(const Crew&) = delete;
+    Crew(Crew&&) = delete;
+    Crew& operator=(const Crew&) = delete;
+    Crew& operator=(Crew&&) = delete;
+    ~Crew() {
+        work_ = nullptr;
+        gate_.arrive_and_wait();
+    }
+
+    void run(const std::function<void(Launcher&)>& work) {
+        work_ = work;
+        gate_.arrive_and_wait();
+        gate_.arrive_and_wait();
+        if (failure_) {
+            std::rethrow_exception(failure_);
+        }
+    }
+
+private:
+    void serve(Launcher& launcher) {
+        for (gate_.arrive_and_wait(); work_; gate_.arrive_and_wait()) {
+            try {
+                work_(launcher);
+            } catch (...) {
+                const std::scoped_lock lock{mutex_};
+                failure_ = std::current_exception();
+            }
+            gate_.arrive_and_wait();
+        }
+    }
+
+    std::function<void(Launcher&)> work_;
+    std::barrier<> gate_;
+    std::mutex mutex_;
+    std::exception_ptr failure_;
+    std::vector<std::future<void>> workers_;
+};
 
 /// A new thread has no current context, as in a program that uses Gantry alone. That is Gantry's
 /// slower case, while the baseline sets its context once for each batch.
@@ -79,6 +157,39 @@ Measurement launch_raw_pointers(const Device& gpu) {
 
 Measurement launch_default_stream(const Device& gpu) {
     return race_on_new_thread(gpu, gpu.default_stream(), Pass::buffers);
+}
+
+Measurement launch_threads(const Device& gpu) {
+    constexpr int crew_size = 8;
+    const Kernel kernel = vadd_kernel(gpu);
+    std::list<Launcher> launchers;
+    for (int i = 0; i < crew_size; ++i) {
+        launchers.emplace_back(gpu, kernel, Stream{gpu});
+    }
+    Crew crew{launchers};
+    const Sample checked =
+        per_launch(crew_size * batch, [&] { crew.run([](Launcher& one) { one.checked(batch); }); });
+    const Sample raw =
+        per_launch(crew_size * batch, [&] { crew.run([](Launcher& one) { one.raw(batch); }); });
+    for (Launcher& launcher : launchers) {
+        verify(launcher.vadd, checked);
+        verify(launcher.vadd, raw);
+    }
+    return {compare(200, checked, raw), 0};
+}
+
+Measurement launch_graph(const Device& gpu) {
+    constexpr int launches = 1000;
+    Launcher launcher{gpu, vadd_kernel(gpu), Stream{gpu}};
+    const workloads::Vadd& vadd = launcher.vadd;
+    const Graph graph{gpu, [&](const Stream& stream) {
+                          launcher.queue(stream, launches, vadd.A, vadd.B, vadd.C);
+                      }};
+    const Sample replayed = per_launch(launches, [&] { launcher.replay(graph); });
+    const Sample raw = per_launch(launches, [&] { launcher.raw(launches); });
+    verify(launcher.vadd, replayed);
+    verify(launcher.vadd, raw);
+    return {compare(200, replayed, raw), 0};
 }
 
 }  // namespace gantry::bench

@@ -1,32 +1,35 @@
 #pragma once
 
+#include <gantry/detail/argument.hpp>
+
 #include <cstddef>
 #include <memory>
 
 namespace gantry::detail {
 
-class Context;
+class Memory;
 
-/// Untyped device memory, which keeps its context alive.
+/// A buffer's hold on untyped memory, which keeps its context alive. A graph may hold it too.
 class Allocation {
 public:
     Allocation() = default;
-    Allocation(std::shared_ptr<const Context> context, std::size_t count, std::size_t element_size);
+    explicit Allocation(std::shared_ptr<const Memory> memory) noexcept;
     Allocation(const Allocation&) = delete;
     Allocation(Allocation&& other) noexcept;
     Allocation& operator=(const Allocation&) = delete;
     Allocation& operator=(Allocation&& other) noexcept;
-    ~Allocation();
+    ~Allocation() = default;
 
-    /// A reference, so that a kernel argument can point at it.
-    [[nodiscard]] std::byte* const& data() const noexcept { return data_; }
+    [[nodiscard]] std::byte* data() const noexcept { return data_; }
     [[nodiscard]] std::size_t bytes() const noexcept { return bytes_; }
-    [[nodiscard]] const Context* context() const noexcept { return context_.get(); }
+
+    [[nodiscard]] Argument as_argument(const ArgumentType& pointer) const noexcept {
+        return {address_of(data_), sizeof(data_), &pointer, context_};
+    }
 
 private:
-    void release() noexcept;
-
-    std::shared_ptr<const Context> context_;
+    std::shared_ptr<const Memory> memory_;
+    const Context* context_{nullptr};
     std::byte* data_{nullptr};
     std::size_t bytes_{0};
 };

@@ -3,6 +3,7 @@
 #include <gantry/detail/argument_type.hpp>
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <type_traits>
 
@@ -17,6 +18,7 @@ struct Argument {
     const ArgumentType* type{nullptr};
     const Context* owner{nullptr};  ///< of a `Buffer`, whose pointer is good there
     bool is_empty_view{false};      ///< whose pointer may be anywhere
+    std::uint32_t shared_bytes{0};  ///< that a `SharedArrays` needs
 };
 
 template <class T>

@@ -4,5 +4,6 @@
 struct CUctx_st;
 struct CUevent_st;
 struct CUfunc_st;
+struct CUgraphExec_st;
 struct CUmod_st;
 struct CUstream_st;

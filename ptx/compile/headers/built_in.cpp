@@ -44,6 +44,25 @@ typedef cuComplex cufftComplex;
 typedef cuDoubleComplex cufftDoubleComplex;
 )";
 
+/// Before sm_90 kernels do not overlap, so there is nothing to do.
+constexpr std::string_view dependent_launch_text = R"(
+__device__ inline void cudaGridDependencySynchronize() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+__device__ inline void cudaTriggerProgrammaticLaunchCompletion() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+)";
+
+constexpr std::string_view shared_arrays_header = "gantry/shared_arrays.hpp";
+constexpr std::string_view shared_arrays_text{
+#include "shared_arrays.hpp.inc"
+};
+
 bool is_listed(std::string_view list, std::string_view name) {
     return name.find(' ') == std::string_view::npos &&
            list.find(fmt::format(" {} ", name)) != std::string_view::npos;
@@ -55,7 +74,15 @@ bool is_host_header(std::string_view name) {
     return is_listed(host_cpp_headers, name) || is_listed(host_c_headers, name);
 }
 
+bool lacks_dependent_launch(std::string_view log) {
+    return log.find("\"cudaGridDependencySynchronize\"") != std::string_view::npos ||
+           log.find("\"cudaTriggerProgrammaticLaunchCompletion\"") != std::string_view::npos;
+}
+
 std::optional<std::string> built_in_header(std::string_view name) {
+    if (name == dependent_launch_header) {
+        return std::string{dependent_launch_text};
+    }
     if (name == empty_header || name == host_prelude) {
         return std::string{name == host_prelude ? prelude_text : ""};
     }
@@ -63,7 +90,8 @@ std::optional<std::string> built_in_header(std::string_view name) {
     const std::string_view folder = name.substr(0, slash);
     name.remove_prefix(slash + 1);
     if (folder == standard_folder) {
-        return standard_header(name);
+        return name == shared_arrays_header ? std::string{shared_arrays_text}
+                                            : standard_header(name);
     }
     if (folder == host_folder && name == library_types_header) {
         return std::string{library_types_text};

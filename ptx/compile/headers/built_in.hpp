@@ -7,7 +7,7 @@
 /// The headers that Gantry adds to NVRTC's. Names are relative to `built_in_folder`.
 namespace gantry::detail {
 
-/// The standard headers that device code can use.
+/// The standard headers that device code can use, and Gantry's own.
 inline constexpr std::string_view standard_folder = "std";
 
 /// Stand-ins for those that only host code can, there only for a source that has host code.
@@ -18,6 +18,12 @@ inline constexpr std::string_view library_types_header = "gantry_library_types.h
 
 /// What nvcc includes in every file.
 inline constexpr std::string_view host_prelude = "nvcc.h";
+
+/// Two functions that nvcc declares in every file, and NVRTC does not.
+inline constexpr std::string_view dependent_launch_header = "dependent_launch.h";
+
+/// Whether a compile failed for want of them.
+bool lacks_dependent_launch(std::string_view log);
 
 /// A macro of the prelude's, which lets a host function be declared.
 inline constexpr std::string_view kept_mark = "GANTRY_HOST";

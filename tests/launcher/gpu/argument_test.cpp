@@ -1,4 +1,5 @@
-#include "launcher/context.hpp"
+#include "launcher/scope.hpp"
+#include "tests/support/driver.hpp"
 #include "tests/support/gpu.hpp"
 #include "tests/support/packing.hpp"
 
@@ -11,11 +12,6 @@
 
 namespace gantry::test {
 namespace {
-
-template <class Function>
-detail::Call<Function> entry(const char* name) {
-    return {detail::driver().entries, name};
-}
 
 enum class Shade : unsigned char { dark = 7 };
 struct Nothing {};
@@ -74,8 +70,8 @@ TEST_CASE("a texture object and the largest block reach their kernels") {
         struct Largest { float x[8189]; };
         __global__ void last(float* out, Largest all) { *out = all.x[8188]; })"));
     auto values = gpu.upload(std::vector{0.0F, 0.0F, 3.0F});
-    const detail::Context context{0};
-    const detail::ContextScope scope{context};
+    const auto context = detail::Context::primary(0);
+    const detail::ContextScope scope{*context};
     CUDA_RESOURCE_DESC resource{};
     resource.resType = CU_RESOURCE_TYPE_LINEAR;
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-union-access)
@@ -133,13 +129,13 @@ TEST_CASE("memory from each of the driver's allocators passes and is written") {
     const Device gpu = require_gpu();
     const Module module = storing(gpu);
     const Stream stream{gpu};
-    const detail::Context context{0};
+    const auto context = detail::Context::primary(0);
     CUdeviceptr pooled = 0;
     CUdeviceptr variable = 0;
     void* pinned = nullptr;
     std::vector<int> registered(4096);
     {
-        const detail::ContextScope scope{context};
+        const detail::ContextScope scope{*context};
         entry<PFN_cuMemAllocAsync_v11020>("cuMemAllocAsync")(&pooled, 64, stream.native());
         entry<PFN_cuModuleGetGlobal_v3020>("cuModuleGetGlobal")(&variable, nullptr, module.native(),
                                                                 "variable");
@@ -163,7 +159,7 @@ TEST_CASE("memory from each of the driver's allocators passes and is written") {
     CHECK(*static_cast<int*>(pinned) == 3);
     CHECK(registered[5] == 4);
 
-    const detail::ContextScope scope{context};
+    const detail::ContextScope scope{*context};
     entry<PFN_cuMemHostUnregister_v4000>("cuMemHostUnregister")(registered.data());
     entry<PFN_cuMemFreeHost_v2000>("cuMemFreeHost")(pinned);
     detail::driver().memory_free(pooled);
@@ -173,8 +169,8 @@ TEST_CASE("memory that a captured graph will allocate passes") {
     const Device gpu = require_gpu();
     const Kernel store = storing(gpu).kernel("store");
     const Stream stream{gpu};
-    const detail::Context context{0};
-    const detail::ContextScope scope{context};
+    const auto context = detail::Context::primary(0);
+    const detail::ContextScope scope{*context};
     entry<PFN_cuStreamBeginCapture_v10010>("cuStreamBeginCapture")(stream.native(),
                                                                    CU_STREAM_CAPTURE_MODE_GLOBAL);
     CUdeviceptr later = 0;

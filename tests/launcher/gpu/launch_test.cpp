@@ -1,4 +1,5 @@
 #include "launcher/driver.hpp"
+#include "tests/support/driver.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/gpu.hpp"
 #include "tests/support/layouts.hpp"
@@ -190,20 +191,13 @@ TEST_CASE("a launch runs in its own context while the host's is current") {
     auto count = gpu.upload(std::vector{0});
     const Stream stream{gpu};
 
-    const auto& driver = detail::driver();
-    const detail::Call<PFN_cuCtxCreate_v11040> create{driver.entries, "cuCtxCreate"};
-    const detail::Call<PFN_cuCtxDestroy_v4000> destroy{driver.entries, "cuCtxDestroy"};
-    CUcontext hosts{};
-    create(&hosts, nullptr, 0, 0, 0);
+    const HostContext hosts;
     add.launch(LaunchConfig{1, 1}.on(stream), count);
     add.launch({1, 1}, count);
     add.launch(LaunchConfig{1, 1}.on(stream), count);
     CHECK(gpu.download(count).front() == 3);
 
-    CUcontext current{};
-    driver.context_current(&current);
-    CHECK(current == hosts);
-    destroy(hosts);
+    CHECK(current_on_thread() == hosts.handle());
 }
 
 TEST_CASE("bad input leaves the device usable") {
@@ -224,7 +218,8 @@ TEST_CASE("bad input leaves the device usable") {
     check_error(ErrorCode::arguments_refused, {"given 1"}, [&] { vadd.launch({1, 1}, 1); });
     check_error(ErrorCode::bad_launch, {"1024"}, [&] { launch({1, 2048}); });
     check_error(ErrorCode::bad_launch, {"65535"}, [&] { launch({{1, 70'000}, 1}); });
-    check_error(ErrorCode::bad_launch, {"49152"}, [&] { launch(cover(1).shared_bytes(1 << 20)); });
+    check_error(ErrorCode::bad_launch, {std::to_string(vadd.max_shared_bytes())},
+                [&] { launch(cover(1).shared_bytes(1 << 20)); });
     for (const std::size_t count : {std::size_t{1} << 40U, std::size_t{1} << 60U}) {
         check_error(ErrorCode::out_of_memory, {std::to_string(4 * count), "free"},
                     [&] { static_cast<void>(gpu.allocate<float>(count)); });

@@ -1,4 +1,4 @@
-#include "launcher/context.hpp"
+#include "launcher/scope.hpp"
 #include "ptx/abi/signature.hpp"
 #include "ptx/host/access.hpp"
 #include "tests/support/gpu.hpp"
@@ -13,8 +13,8 @@ namespace gantry::test {
 namespace {
 
 std::string drivers_layout(const Kernel& kernel) {
-    const detail::Context context{0};
-    const detail::ContextScope scope{context};
+    const auto context = detail::Context::primary(0);
+    const detail::ContextScope scope{*context};
     std::string text;
     std::size_t offset = 0;
     std::size_t size = 0;
@@ -53,8 +53,8 @@ TEST_CASE("registers and shared and local memory are those that the driver repor
             __syncthreads();
             *p = frame[p[2]] + staged[p[3]];
         })"));
-    const detail::Context context{0};
-    const detail::ContextScope scope{context};
+    const auto context = detail::Context::primary(0);
+    const detail::ContextScope scope{*context};
     for (const char* name : {"none", "dynamic", "both"}) {
         const Kernel kernel = module.kernel(name);
         const auto attribute = [&](CUfunction_attribute which) {
@@ -77,8 +77,8 @@ int result_of(const Device& gpu, const Kernel& kernel) {
 
 /// The kernel as the driver itself picks it from a fatbin.
 int drivers_choice(const Device& gpu, const std::string& fatbin) {
-    const detail::Context context{0};
-    const detail::ContextScope scope{context};
+    const auto context = detail::Context::primary(0);
+    const detail::ContextScope scope{*context};
     const detail::Driver& driver = detail::driver();
     CUmodule module{};
     driver.module_load(&module, fatbin.data(), 0, nullptr, nullptr);

@@ -23,6 +23,7 @@ public:
     ~Recorded() {
         CHECK(recording().live_handles == 0);
         CHECK(recording().allocated_bytes == 0);
+        CHECK(recording().misuses == 0);
         CHECK(context_stack().empty());
     }
 };

@@ -1,6 +1,8 @@
 #include "tests/launcher/recorded/fixture.hpp"
 
+#include <algorithm>
 #include <cstdint>
+#include <numeric>
 
 namespace gantry::test {
 namespace {
@@ -62,6 +64,75 @@ TEST_CASE_FIXTURE(Recorded,
     // Times four, this count wraps around to four bytes.
     check_error(ErrorCode::out_of_memory, {"4611686018427387905 elements of 4 bytes", "free"},
                 [&] { static_cast<void>(gpu.allocate<float>((1ULL << 62U) + 1)); });
+}
+
+TEST_CASE_FIXTURE(Recorded, "a stream copies to and from pinned and ordinary memory") {
+    const Device gpu;
+    const Stream stream{gpu};
+    auto pinned = gpu.allocate_pinned<int>(3);
+    std::iota(pinned.begin(), pinned.end(), 1);
+    auto first = stream.allocate<int>(3);
+    auto second = stream.allocate<int>(3);
+    stream.upload(pinned, first);
+    stream.upload(std::array{9}, first.view(1, 1));
+    stream.copy(first, second);
+    stream.download(second, pinned);
+    CHECK(std::vector(pinned.begin(), pinned.end()) == std::vector{1, 9, 3});
+
+    constexpr auto bad = ErrorCode::bad_request;
+    check_error(bad, {"from 12 bytes to 4"}, [&] { stream.copy(first, second.view(0, 1)); });
+    check_error(bad, {"overlap"}, [&] { stream.copy(first.view(0, 2), first.view(1, 2)); });
+    check_error(bad, {"12 bytes on the host and 4"},
+                [&] { stream.upload(pinned, first.view(0, 1)); });
+    int on_host = 0;
+    check_error(bad, {"a copy", "host memory"},
+                [&] { stream.copy(first.view(0, 1), DeviceSpan{&on_host, 1}); });
+    check_error(ErrorCode::out_of_memory, {"cannot pin 2.0 GiB"},
+                [&] { static_cast<void>(gpu.allocate_pinned<char>(1U << 31U)); });
+    check_error(ErrorCode::out_of_memory, {"2.0 GiB", "free"},
+                [&] { static_cast<void>(stream.allocate<char>(1U << 31U)); });
+}
+
+template <std::size_t Size>
+void check_fills(const Device& gpu) {
+    using Element = std::array<unsigned char, Size>;
+    for (const std::size_t period : {1U, 2U, 4U, 99U}) {
+        Element value{};
+        std::ranges::generate(value, [&, i = 0UL]() mutable {
+            return static_cast<unsigned char>(1 + (i++ % period));
+        });
+        for (const std::size_t count : {0U, 1U, 2U, 7U}) {
+            for (const std::size_t start : {0U, 1U, 2U}) {
+                std::vector<unsigned char> expected(start + (count * Size) + 5, 200);
+                auto bytes = gpu.upload(expected);
+                gpu.default_stream().fill(
+                    DeviceSpan{reinterpret_cast<Element*>(bytes.data() + start), count}, value);
+                for (std::size_t i = 0; i < count * Size; ++i) {
+                    expected[start + i] = value.at(i % Size);
+                }
+                CHECK(gpu.download(bytes) == expected);
+            }
+        }
+    }
+}
+
+TEST_CASE_FIXTURE(Recorded, "a fill writes elements of any size from any address and no more") {
+    const Device gpu;
+    check_fills<1>(gpu);
+    check_fills<2>(gpu);
+    check_fills<3>(gpu);
+    check_fills<4>(gpu);
+    check_fills<8>(gpu);
+    check_fills<12>(gpu);
+}
+
+TEST_CASE_FIXTURE(Recorded, "a stream has the priority that the device could give it") {
+    const Device gpu;
+    CHECK(Stream{gpu}.priority() == 0);
+    CHECK(Stream{gpu, {.priority = -2}}.priority() == -2);
+    CHECK(Stream{gpu, {.priority = -100}}.priority() == -5);
+    check_error(ErrorCode::bad_request, {"more urgent one is negative"},
+                [&] { Stream{gpu, {.priority = 1}}; });
 }
 
 }  // namespace

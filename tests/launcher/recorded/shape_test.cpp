@@ -83,7 +83,7 @@ TEST_CASE_FIXTURE(Recorded, "a shape past a limit is refused with the limit") {
     check_refused(idle, {(1ULL << 32U) + 1, 1},
                   "4294967297 x 1 x 1, and the limit in x is 2147483647");
     check_refused(idle, cover(SIZE_MAX), "limit in x is 2147483647");
-    check_refused(idle, cover(1).shared_bytes(49'153), "limit is 49152");
+    check_refused(idle, cover(1).shared_bytes(100'001), "limit is 100000");
     check_refused(idle, {1, 0}, "at least 1");
     check_refused(idle, {-1, 32}, "grid is -1 x 1 x 1");
     check_refused(idle, cover(-5), "extent to cover is -5 x 1 x 1");

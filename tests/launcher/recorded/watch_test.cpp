@@ -90,7 +90,7 @@ TEST_CASE_FIXTURE(Watched, "a file that cannot be watched is an error at once") 
 }
 
 TEST_CASE_FIXTURE(Recorded, "a GPU that is newer than NVRTC gets PTX if its driver is new enough") {
-    recording().capability_major = 99;
+    recording().capability_major[0] = 99;
     recording().ptx_kernels["idle"] = {};
     const ScopedVariable driver{"RECORDING_DRIVER_VERSION", "99000"};
     const Device gpu;
@@ -108,6 +108,12 @@ TEST_CASE_FIXTURE(Recorded, "a driver that is older than NVRTC gets a cubin or b
     check_error(ErrorCode::library_missing,
                 {"CUDA 12.4", fmt::format("NVRTC {}.", GANTRY_CUDA_VERSION / 1000)},
                 [&] { static_cast<void>(gpu.load(two_kernels())); });
+}
+
+TEST_CASE_FIXTURE(Watched, "a void pointer that becomes a typed one is another parameter") {
+    const WatchedKernel kernel = watch("void* p").kernel("k");
+    save_kernel("float* p");
+    check_says(reloads.next(), {"was a void*, and is now a float*"});
 }
 
 }  // namespace

@@ -145,5 +145,14 @@ TEST_CASE("the toolkit's headers compile with no flags after the standard ones" 
         })");
 }
 
+TEST_CASE("the functions of a dependent launch need no header as with nvcc") {
+    const Source source = Source::text(R"(
+        template <class T> __device__ void wait() { cudaGridDependencySynchronize(); }
+        __global__ void k() { wait<int>(); cudaTriggerProgrammaticLaunchCompletion(); })");
+    check_says(compile(source, {.arch = "sm_90"}).ptx(),
+               {"griddepcontrol.wait", "griddepcontrol.launch_dependents"});
+    CHECK(compile(source, {.arch = "sm_80"}).ptx().find("griddepcontrol") == std::string::npos);
+}
+
 }  // namespace
 }  // namespace gantry::test

@@ -1,4 +1,4 @@
-#include "ptx/abi/kernel_name.hpp"
+#include "ptx/abi/symbol_name.hpp"
 
 #include "ptx/host/fail.hpp"
 #include "ptx/host/near_names.hpp"
@@ -37,7 +37,7 @@ std::string as_written(std::string_view text) {
     return without_anonymous_scopes(kept.append(text));
 }
 
-/// What people call a kernel, from the most exact to the least.
+/// What people call a symbol, from the most exact to the least.
 using Spellings = std::array<std::string, 8>;
 
 Spellings spellings_from(std::string_view declaration) {
@@ -65,22 +65,22 @@ std::size_t closeness(const std::string& symbol, std::string_view wanted) {
                     place_among(filtered_declaration_of(symbol)));
 }
 
-[[noreturn]] void fail_as_ambiguous(std::span<const std::string> symbols,
-                                    std::span<const std::size_t> matches, std::string_view wanted,
-                                    std::string_view image_name) {
+[[noreturn]] void fail_as_ambiguous(const SymbolList& list, std::span<const std::size_t> matches,
+                                    std::string_view wanted) {
+    const auto& [symbols, noun, image_name] = list;
     std::vector<std::string> candidates;
     for (const std::size_t match : matches) {
         candidates.push_back(
             printable(fmt::format("{}  [{}]", declaration_of(symbols[match]), symbols[match])));
     }
-    fail(ErrorCode::not_found, "'{}' names {} kernels in {}; ask for one of these:\n  {}",
-         printable(wanted), matches.size(), image_name, first_few(candidates, "\n  "));
+    fail(ErrorCode::not_found, "'{}' names {} {}s in {}; ask for one of these:\n  {}",
+         printable(wanted), matches.size(), noun, image_name, first_few(candidates, "\n  "));
 }
 
 }  // namespace
 
-std::optional<std::size_t> find_kernel(std::span<const std::string> symbols,
-                                       std::string_view wanted, std::string_view image_name) {
+std::optional<std::size_t> find_symbol(const SymbolList& list, std::string_view wanted) {
+    const std::span<const std::string> symbols = list.symbols;
     if (const auto exact = std::ranges::find(symbols, wanted); exact != symbols.end()) {
         return static_cast<std::size_t>(exact - symbols.begin());
     }
@@ -104,19 +104,20 @@ std::optional<std::size_t> find_kernel(std::span<const std::string> symbols,
         }
     }
     if (matches.size() > 1) {
-        fail_as_ambiguous(symbols, matches, wanted, image_name);
+        fail_as_ambiguous(list, matches, wanted);
     }
     return matches.empty() ? std::nullopt : std::optional{matches.front()};
 }
 
-std::string no_such_kernel(std::span<const std::string> symbols, std::string_view wanted,
-                           std::string_view image_name) {
+std::string no_such_symbol(const SymbolList& list, std::string_view wanted) {
+    const auto& [symbols, noun, image_name] = list;
     const std::string problem =
-        fmt::format("{} has no kernel named '{}'", image_name, printable(wanted));
+        fmt::format("{} has no {} named '{}'", image_name, noun, printable(wanted));
     if (symbols.empty()) {
-        return problem +
-               "; it has no kernels at all (a template is only compiled if it is instantiated, so "
-               "give its arguments)";
+        return fmt::format(
+            "{}; it has no {}s at all (a template is only compiled if it is instantiated, so give "
+            "its arguments)",
+            problem, noun);
     }
     std::vector<std::string> names;
     std::vector<std::string> plain_names;

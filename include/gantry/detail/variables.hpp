@@ -1,0 +1,61 @@
+#pragma once
+
+#include <gantry/detail/argument.hpp>
+#include <gantry/detail/ranges.hpp>
+#include <gantry/device_span.hpp>
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <type_traits>
+
+namespace gantry {
+class Module;
+class Stream;
+}  // namespace gantry
+
+/// The compiled functions behind `Symbol` and `Module::set`.
+namespace gantry::detail {
+
+struct SymbolState;
+
+/// Null for raw bytes.
+template <class T, class Reader>
+consteval const ArgumentType* element_type() {
+    static_assert(is_plain_data<T>, "gantry: a variable's elements must be trivially copyable");
+    using Plain = std::remove_cv_t<T>;
+    return std::is_same_v<Plain, std::byte> ? nullptr : &argument_type<Plain, Reader>;
+}
+
+struct HostValues {
+    std::span<const std::byte> bytes;
+    const ArgumentType* element;
+};
+
+template <class Reader, class Values>
+auto describe_values(const Values& values) noexcept {
+    if constexpr (HostRange<const Values>) {
+        return HostValues{std::as_bytes(std::span{values}),
+                          element_type<ElementOf<const Values>, Reader>()};
+    } else {
+        return describe<Reader>(values);
+    }
+}
+
+/// It checks for every module before it writes to any.
+void set_variable(std::span<const Module> modules, std::string_view name, const Argument& value);
+void set_variable(std::span<const Module> modules, std::string_view name, HostValues values);
+
+std::shared_ptr<const SymbolState> find_variable(const Module& module, std::string_view name,
+                                                 const ArgumentType* element, bool is_written);
+
+DeviceSpan<std::byte> memory_of(const SymbolState& symbol) noexcept;
+
+/// With no stream it waits.
+void write_variable(const SymbolState& symbol, std::span<const std::byte> from,
+                    DeviceSpan<std::byte> to, const Stream* stream);
+void read_variable(const SymbolState& symbol, DeviceSpan<const std::byte> from,
+                   std::span<std::byte> to, const Stream* stream);
+
+}  // namespace gantry::detail

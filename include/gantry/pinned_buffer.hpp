@@ -1,0 +1,55 @@
+#pragma once
+
+#include <gantry/detail/allocation.hpp>
+#include <gantry/detail/argument.hpp>
+
+#include <cstddef>
+#include <utility>
+
+namespace gantry {
+
+class Device;
+
+/// Owns elements in host memory that every device can reach; `Device::allocate_pinned` makes one.
+/// It is a range, and a stream copies from and to it without waiting. It moves but does not copy.
+/// As a kernel argument it is a `T*`.
+template <class T>
+class PinnedBuffer {
+    static_assert(detail::is_plain_data<T>,
+                  "gantry: a buffer's elements must be trivially copyable");
+
+public:
+    PinnedBuffer() = default;
+
+    [[nodiscard]] T* data() noexcept { return reinterpret_cast<T*>(memory_.data()); }
+    [[nodiscard]] const T* data() const noexcept {
+        return reinterpret_cast<const T*>(memory_.data());
+    }
+
+    [[nodiscard]] std::size_t size() const noexcept { return memory_.bytes() / sizeof(T); }
+
+    [[nodiscard]] T* begin() noexcept { return data(); }
+    [[nodiscard]] const T* begin() const noexcept { return data(); }
+    [[nodiscard]] T* end() noexcept { return data() + size(); }
+    [[nodiscard]] const T* end() const noexcept { return data() + size(); }
+
+    T& operator[](std::size_t index) noexcept { return data()[index]; }
+    const T& operator[](std::size_t index) const noexcept { return data()[index]; }
+
+private:
+    friend Device;
+    friend detail::Describe<PinnedBuffer>;
+    explicit PinnedBuffer(detail::Allocation memory) noexcept : memory_{std::move(memory)} {}
+
+    detail::Allocation memory_;
+};
+
+template <class T>
+struct detail::Describe<PinnedBuffer<T>> {
+    template <class Reader>
+    static Argument from(const PinnedBuffer<T>& buffer) noexcept {
+        return buffer.memory_.as_argument(argument_type<T*, Reader>);
+    }
+};
+
+}  // namespace gantry

@@ -1,0 +1,200 @@
+#include "launcher/copies.hpp"
+
+#include "launcher/capture.hpp"
+#include "launcher/pointer_check.hpp"
+#include "ptx/host/fail.hpp"
+
+#include <gantry/stream.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace gantry {
+namespace detail {
+namespace {
+
+void check_copy(std::size_t host_bytes, std::size_t device_bytes) {
+    if (host_bytes != device_bytes) {
+        fail(ErrorCode::bad_request,
+             "a copy needs equal sizes, but there are {} bytes on the host and {} on the "
+             "device; use a view of the larger",
+             host_bytes, device_bytes);
+    }
+}
+
+/// A copy or fill that is about to be queued on a stream, and the checks of its memory.
+class StreamWork {
+public:
+    StreamWork(const StreamState& stream, const char* name)
+        : stream_{&stream}, scope_{*stream.context}, capture_{capture_of(stream)}, name_{name} {
+        if (!capture_.is_active) {
+            check_not_recording(name);
+        }
+    }
+
+    [[nodiscard]] std::string obstacle_at(const std::byte* data) const {
+        return obstacle_text(destination_of(*stream_->context, stream_->handle),
+                             device_address(data));
+    }
+
+    void use_device(const std::byte* data) const {
+        if (const std::string obstacle = obstacle_at(data); !obstacle.empty()) {
+            fail(ErrorCode::bad_request, "{} on {} cannot use {}, which is {}", name_,
+                 stream_->context->label(), fmt::ptr(data), obstacle);
+        }
+        hold(data);
+    }
+
+    void use_host(const std::byte* data) const {
+        if (capture_.is_active && residence_of(device_address(data)) == Residence::unknown) {
+            fail(ErrorCode::bad_request,
+                 "{} cannot be recorded with ordinary host memory, which each replay would use "
+                 "again; use a PinnedBuffer, or Stream::fill for one value",
+                 name_);
+        }
+        hold(data);
+    }
+
+    void hold(const std::byte* data) const {
+        if (capture_.recording) {
+            const std::scoped_lock lock{capture_.recording->mutex};
+            capture_.recording->held_by_copies.add(device_address(data), name_);
+        }
+    }
+
+private:
+    const StreamState* stream_;
+    ContextScope scope_;
+    Capture capture_;
+    const char* name_;
+};
+
+/// Whether the bytes repeat every `period`, from an address that is aligned to it.
+bool repeats(std::span<const std::byte> bytes, std::size_t period, CUdeviceptr address) {
+    return bytes.size() % period == 0 && address % period == 0 &&
+           std::ranges::equal(bytes.subspan(period), bytes.first(bytes.size() - period));
+}
+
+template <class Word, class Fill>
+bool fill_with(const Fill& fill, DeviceSpan<std::byte> to, std::span<const std::byte> element,
+               CUstream stream) {
+    if (!repeats(element, sizeof(Word), device_address(to.data()))) {
+        return false;
+    }
+    Word word{};
+    std::memcpy(&word, element.data(), sizeof(word));
+    fill(device_address(to.data()), word, to.size() / sizeof(word), stream);
+    return true;
+}
+
+bool fill_with_words(DeviceSpan<std::byte> to, std::span<const std::byte> element,
+                     CUstream stream) {
+    return fill_with<unsigned>(driver().fill_32, to, element, stream) ||
+           fill_with<unsigned short>(driver().fill_16, to, element, stream) ||
+           fill_with<unsigned char>(driver().fill_8, to, element, stream);
+}
+
+/// The driver fills with four bytes at most. So this writes one element in pieces, which a graph
+/// can record, and then doubles what is there.
+void fill_by_doubling(DeviceSpan<std::byte> to, std::span<const std::byte> element,
+                      CUstream stream) {
+    const CUdeviceptr start = device_address(to.data());
+    const std::size_t piece = element.size() % 4 == 0 && start % 4 == 0 ? 4 : 1;
+    for (std::size_t at = 0; at < element.size(); at += piece) {
+        fill_with_words(to.view(at, piece), element.subspan(at, piece), stream);
+    }
+    for (std::size_t done = element.size(); done < to.size(); done *= 2) {
+        driver().copy_async(start + done, start, std::min(done, to.size() - done), stream);
+    }
+}
+
+}  // namespace
+
+void upload_now(const Context& context, std::span<const std::byte> from, DeviceSpan<std::byte> to) {
+    check_copy(from.size(), to.size());
+    check_not_recording("an upload that names no stream");
+    if (!from.empty()) {
+        const UncapturedScope scope{context};
+        driver().copy_to_device(device_address(to.data()), from.data(), from.size());
+        // The copy may still be on its way, and a non-blocking stream would not wait for it.
+        driver().stream_synchronize(nullptr);
+    }
+}
+
+void download_now(const Context& context, DeviceSpan<const std::byte> from,
+                  std::span<std::byte> to) {
+    check_copy(to.size(), from.size());
+    check_not_recording("a download that names no stream");
+    if (!to.empty()) {
+        const UncapturedScope scope{context};
+        driver().copy_to_host(to.data(), device_address(from.data()), to.size());
+    }
+}
+
+}  // namespace detail
+
+using detail::device_address;
+using detail::driver;
+
+void Stream::upload_bytes(std::span<const std::byte> from, DeviceSpan<std::byte> to) const {
+    detail::check_copy(from.size(), to.size());
+    if (!from.empty()) {
+        const detail::StreamWork work{*state_, "an upload"};
+        work.use_host(from.data());
+        work.use_device(to.data());
+        driver().copy_to_device_async(device_address(to.data()), from.data(), from.size(),
+                                      native());
+    }
+}
+
+void Stream::download_bytes(DeviceSpan<const std::byte> from, std::span<std::byte> to) const {
+    detail::check_copy(to.size(), from.size());
+    if (!to.empty()) {
+        const detail::StreamWork work{*state_, "a download"};
+        work.use_device(from.data());
+        work.use_host(to.data());
+        driver().copy_to_host_async(to.data(), device_address(from.data()), to.size(), native());
+    }
+}
+
+void Stream::copy_bytes(DeviceSpan<const std::byte> from, DeviceSpan<std::byte> to) const {
+    const CUdeviceptr source = device_address(from.data());
+    const CUdeviceptr target = device_address(to.data());
+    if (from.size() != to.size()) {
+        detail::fail(
+            ErrorCode::bad_request,
+            "a copy needs equal sizes, but it is from {} bytes to {}; use a view of the larger",
+            from.size(), to.size());
+    }
+    if (to.size() == 0) {
+        return;
+    }
+    if (std::max(source, target) - std::min(source, target) < to.size()) {
+        detail::fail(ErrorCode::bad_request, "a copy's source and target overlap");
+    }
+    const detail::StreamWork work{*state_, "a copy"};
+    // One end may be on another device, with or without peer access.
+    const bool is_outward = work.obstacle_at(from.data()).empty();
+    work.use_device(is_outward ? from.data() : to.data());
+    const std::byte* other = is_outward ? to.data() : from.data();
+    if (detail::residence_of(device_address(other)) == detail::Residence::device) {
+        work.hold(other);
+    } else {
+        work.use_device(other);
+    }
+    driver().copy_async(target, source, to.size(), native());
+}
+
+void Stream::fill_bytes(DeviceSpan<std::byte> to, std::span<const std::byte> element) const {
+    if (to.size() != 0) {
+        const detail::StreamWork work{*state_, "a fill"};
+        work.use_device(to.data());
+        if (!detail::fill_with_words(to, element, native())) {
+            detail::fill_by_doubling(to, element, native());
+        }
+    }
+}
+
+}  // namespace gantry

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "launcher/launch_shape.hpp"
+
+#include <cuda.h>
+
+#include <array>
+#include <cstddef>
+#include <span>
+
+/// A checked launch in the driver's terms. Both classes point into themselves, so neither is
+/// copied.
+namespace gantry::detail {
+
+// NOLINTBEGIN(*-union-access,*-member-init,*-special-member-functions)
+class DriverConfig {
+public:
+    DriverConfig(const LaunchRequest& request, const LaunchShape& shape, CUstream stream) noexcept
+        : config_{.gridDimX = static_cast<unsigned>(shape.grid[0]),
+                  .gridDimY = static_cast<unsigned>(shape.grid[1]),
+                  .gridDimZ = static_cast<unsigned>(shape.grid[2]),
+                  .blockDimX = static_cast<unsigned>(shape.block[0]),
+                  .blockDimY = static_cast<unsigned>(shape.block[1]),
+                  .blockDimZ = static_cast<unsigned>(shape.block[2]),
+                  .sharedMemBytes = static_cast<unsigned>(shape.shared_bytes),
+                  .hStream = stream,
+                  .attrs = nullptr,
+                  .numAttrs = 0} {
+        if (request.is_cooperative) [[unlikely]] {
+            add(CU_LAUNCH_ATTRIBUTE_COOPERATIVE).cooperative = 1;
+        }
+        if (request.is_dependent) [[unlikely]] {
+            add(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
+                .programmaticStreamSerializationAllowed = 1;
+        }
+        if (request.cluster) [[unlikely]] {
+            add(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION).clusterDim = {
+                static_cast<unsigned>(request.cluster->x()),
+                static_cast<unsigned>(request.cluster->y()),
+                static_cast<unsigned>(request.cluster->z())};
+        }
+    }
+    DriverConfig(const DriverConfig&) = delete;
+
+    [[nodiscard]] const CUlaunchConfig& get() const noexcept { return config_; }
+
+private:
+    CUlaunchAttributeValue& add(CUlaunchAttributeID id) noexcept {
+        config_.attrs = attributes_.data();
+        CUlaunchAttribute& attribute = config_.attrs[config_.numAttrs++];
+        attribute = {};
+        attribute.id = id;
+        return attribute.value;
+    }
+
+    CUlaunchConfig config_;
+    std::array<CUlaunchAttribute, 3> attributes_;  ///< not cleared, since most launches have none
+};
+
+class DriverParams {
+public:
+    // NOLINTBEGIN(*-cstyle-cast,*-const-cast): the driver's macros; it only reads the block
+    explicit DriverParams(std::span<const std::byte> block) noexcept
+        : size_{block.size()},
+          extra_{CU_LAUNCH_PARAM_BUFFER_POINTER, const_cast<std::byte*>(block.data()),
+                 CU_LAUNCH_PARAM_BUFFER_SIZE, &size_, CU_LAUNCH_PARAM_END} {}
+    // NOLINTEND(*-cstyle-cast,*-const-cast)
+    DriverParams(const DriverParams&) = delete;
+
+    [[nodiscard]] void** extra() noexcept { return size_ == 0 ? nullptr : extra_.data(); }
+
+private:
+    std::size_t size_;
+    std::array<void*, 5> extra_;
+};
+// NOLINTEND(*-union-access,*-member-init,*-special-member-functions)
+
+}  // namespace gantry::detail

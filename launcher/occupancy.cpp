@@ -1,0 +1,108 @@
+#include "launcher/occupancy.hpp"
+
+#include "launcher/driver_launch.hpp"
+
+#include <fmt/core.h>
+
+namespace gantry::detail {
+namespace {
+
+std::optional<Extent> as_extent(const std::optional<Resources::Shape>& shape) {
+    return shape ? std::optional{Extent{(*shape)[0], (*shape)[1], (*shape)[2]}} : std::nullopt;
+}
+
+/// The blocks in clusters that the whole device runs at once.
+std::size_t blocks_in_clusters(const KernelState& kernel, const Extent& cluster,
+                               const LaunchShape& shape) {
+    const LaunchShape one{cluster, shape.block, shape.shared_bytes};
+    const auto& ask_largest = driver().largest_cluster;
+    int largest = 0;
+    if (!kernel.limits.required_cluster) {
+        ask_largest.about(kernel.label, &largest, kernel.function,
+                          &DriverConfig{{1, 1}, one, nullptr}.get());
+        if (volume(cluster) > largest) {
+            refuse_launch(
+                kernel.label, kernel.context->device(),
+                fmt::format("the cluster has {} blocks, and the limit for such blocks is {}",
+                            volume(cluster), largest));
+        }
+    }
+    const LaunchRequest request{
+        .extent = 1, .block = 1, .cluster = Dim3{cluster[0], cluster[1], cluster[2]}};
+    int clusters = 0;
+    driver().active_clusters.about(kernel.label, &clusters, kernel.function,
+                                   &DriverConfig{request, one, nullptr}.get());
+    return static_cast<std::size_t>(clusters * volume(cluster));
+}
+
+}  // namespace
+
+KernelLimits open_limits(CUfunction function, const Resources& resources, const DeviceInfo& device,
+                         std::string_view label) {
+    const auto attribute = [&](CUfunction_attribute which) {
+        int value = 0;
+        driver().function_attribute.about(label, &value, which, function);
+        return value;
+    };
+    const int max_threads = attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+    const int max_shared =
+        static_cast<int>(device.max_shared_bytes) - attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
+    driver().function_set.about(label, function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                max_shared);
+    if (device.has_clusters) {
+        driver().function_set.about(label, function,
+                                    CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
+    }
+    int blocks_to_fill = 0;
+    int best_threads = 0;
+    driver().best_block_size.about(label, &blocks_to_fill, &best_threads, function, nullptr, 0, 0);
+    return {.max_block_threads = max_threads,
+            .best_block_threads = best_threads > 0 ? best_threads : max_threads,
+            .max_shared_bytes = static_cast<std::size_t>(max_shared),
+            .has_demands = resources.needs_cluster || resources.required_block || resources.cluster,
+            .needs_cluster = resources.needs_cluster,
+            .grid_counts_clusters = resources.grid_counts_clusters,
+            .required_block = as_extent(resources.required_block),
+            .required_cluster = as_extent(resources.cluster)};
+}
+
+Occupancy occupancy_of(const KernelState& kernel, const LaunchRequest& request,
+                       const LaunchShape& shape) {
+    constexpr std::size_t warp_threads = 32;
+    const ContextScope scope{*kernel.context};
+    const DeviceInfo& device = kernel.context->device();
+    const auto threads = static_cast<std::size_t>(volume(shape.block));
+    int fitting = 0;
+    driver().active_blocks.about(kernel.label, &fitting, kernel.function, static_cast<int>(threads),
+                                 shape.shared_bytes);
+    const auto each = static_cast<std::size_t>(fitting);
+    const Extent cluster = cluster_of(request, kernel.limits);
+    const std::size_t blocks = volume(cluster) == 1 ? each * device.multiprocessors
+                                                    : blocks_in_clusters(kernel, cluster, shape);
+    const std::size_t lanes = blocks * divide_up(threads, warp_threads) * warp_threads;
+    return {
+        .block_threads = threads,
+        .blocks_per_multiprocessor = each,
+        .blocks = blocks,
+        .fraction = static_cast<double>(lanes) /
+                    static_cast<double>(device.multiprocessors * device.multiprocessor_threads)};
+}
+
+void check_resident(const KernelState& kernel, const LaunchRequest& request,
+                    const LaunchShape& shape) {
+    const Occupancy fitting = occupancy_of(kernel, request, shape);
+    const std::size_t each =
+        kernel.limits.grid_counts_clusters
+            ? static_cast<std::size_t>(volume(cluster_of(request, kernel.limits)))
+            : 1;
+    const auto grid = static_cast<std::size_t>(volume(shape.grid));
+    if (request.is_cooperative && grid > fitting.blocks / each) {
+        refuse_launch(kernel.label, kernel.context->device(),
+                      fmt::format("a cooperative grid must run all at once, and it has {} {}; at "
+                                  "most {} fit, with {} threads in a block",
+                                  grid, each == 1 ? "blocks" : "clusters", fitting.blocks / each,
+                                  fitting.block_threads));
+    }
+}
+
+}  // namespace gantry::detail

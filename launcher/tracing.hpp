@@ -1,0 +1,44 @@
+#pragma once
+
+#include "launcher/context.hpp"
+#include "ptx/host/log.hpp"
+
+#include <gantry/detail/launch_call.hpp>
+
+#include <cstddef>
+#include <functional>
+#include <span>
+
+namespace gantry::detail {
+
+inline constexpr const char* blocking_variable = "GANTRY_LAUNCH_BLOCKING";
+
+struct TracedLaunch {
+    const Context* context{nullptr};
+    const Launched* launched{nullptr};
+    LaunchNote note{};
+    std::span<const std::byte> block{};
+    CallSite site{};
+};
+
+/// Who follows the launches of a kernel or graph: the log, a profiler, or a person who is looking
+/// for a fault. That is found out when it is made, so that a launch has only a flag to read.
+class Tracing {
+public:
+    Tracing();
+
+    [[nodiscard]] bool is_on() const noexcept {
+        return is_blocking_ || has_profiler_ || debug_.is_on();
+    }
+
+    /// A launch that is captured does not run, and so is not waited for.
+    void run(const TracedLaunch& launch, bool is_captured,
+             const std::function<void()>& submit) const;
+
+private:
+    DebugLevel debug_;
+    bool is_blocking_;
+    bool has_profiler_;
+};
+
+}  // namespace gantry::detail

@@ -1,0 +1,93 @@
+#include "tests/launcher/recorded/driver/hardware.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace gantry::test {
+namespace {
+
+CUctx_st& primary_of(CUdevice device) {
+    return hardware().primary.at(static_cast<std::size_t>(device));
+}
+
+int device_attribute(CUdevice_attribute which, CUdevice device) {
+    const int major = recording().capability_major.at(static_cast<std::size_t>(device));
+    const std::map<CUdevice_attribute, int> values{
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, major},
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0},
+        {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, 2'147'483'647},
+        {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, 65'535},
+        {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, 65'535},
+        {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 1024},
+        {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, 1024},
+        {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, 64},
+        {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, recording().reaches_pageable_memory ? 1 : 0},
+        {CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, major >= 9 ? 1 : 0},
+        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 100'000},
+        {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 10},
+        {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 2048},
+        {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1024}};
+    return values.at(which);
+}
+
+}  // namespace
+
+Entries device_entries() {
+    return {
+        anywhere("cuInit", [](unsigned) {}),
+        anywhere("cuGetErrorName",
+                 [](CUresult result, const char** name) {
+                     *name = result == CUDA_ERROR_NO_DEVICE ? "CUDA_ERROR_NO_DEVICE"
+                                                            : "CUDA_ERROR_INJECTED";
+                 }),
+        anywhere("cuGetErrorString", [](CUresult, const char** text) { *text = "as asked"; }),
+        anywhere("cuDeviceGetCount", [](int* count) { *count = 2; }),
+        anywhere("cuDeviceGet", [](CUdevice* device, int ordinal) { *device = ordinal; }),
+        anywhere("cuDeviceGetName",
+                 [](char* name, int, CUdevice) { std::ranges::copy("Recorder", name); }),
+        anywhere("cuDeviceGetAttribute",
+                 [](int* value, CUdevice_attribute which, CUdevice device) {
+                     *value = device_attribute(which, device);
+                 }),
+        anywhere("cuDeviceTotalMem", [](std::size_t* bytes, CUdevice) { *bytes = memory_bytes; }),
+        anywhere("cuDeviceCanAccessPeer",
+                 [](int* can, CUdevice, CUdevice) { *can = recording().has_peer_access ? 1 : 0; }),
+        anywhere("cuDeviceGetMemPool", [](CUmemoryPool* pool, CUdevice) { *pool = nullptr; }),
+        anywhere("cuDevicePrimaryCtxRetain",
+                 [](CUcontext* context, CUdevice device) {
+                     ++recording().live_handles;
+                     *context = &primary_of(device);
+                     ++(*context)->retains;
+                 }),
+        anywhere("cuDevicePrimaryCtxRelease",
+                 [](CUdevice device) {
+                     --recording().live_handles;
+                     if (--primary_of(device).retains == 0) {
+                         primary_of(device).peers.clear();
+                     }
+                 }),
+        anywhere("cuDevicePrimaryCtxGetState",
+                 [](CUdevice device, unsigned*, int* is_active) {
+                     *is_active = primary_of(device).retains;
+                 }),
+        anywhere("cuCtxGetId",
+                 [](CUcontext context, unsigned long long* id) {
+                     *id = context->id;
+                     return *id == 0 ? CUDA_ERROR_CONTEXT_IS_DESTROYED : CUDA_SUCCESS;
+                 }),
+        anywhere("cuCtxGetCurrent", [](CUcontext* context) { *context = current_context(); }),
+        anywhere("cuCtxPushCurrent", [](CUcontext context) { context_stack().push_back(context); }),
+        in_context(
+            "cuCtxPopCurrent", [](CUcontext*) { context_stack().pop_back(); }, Needs::context),
+        in_context("cuCtxGetDevice",
+                   [](CUdevice* device) { *device = current_context()->ordinal; }),
+        in_context("cuCtxEnablePeerAccess",
+                   [](CUcontext peer, unsigned) {
+                       const bool is_new = current_context()->peers.insert(peer->ordinal).second;
+                       return is_new ? CUDA_SUCCESS : CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED;
+                   }),
+        in_context("cuCtxSynchronize", [] {}),
+    };
+}
+
+}  // namespace gantry::test

@@ -1,0 +1,163 @@
+#pragma once
+
+#include "tests/launcher/recorded/recording.hpp"
+
+#include <unistd.h>
+
+#include <functional>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string_view>
+
+struct CUctx_st {
+    int ordinal{0};
+    unsigned long long id{0};  ///< 0 once it is destroyed
+    int retains{0};
+    std::set<int> peers{};
+};
+
+namespace gantry::test {
+
+/// It stays after it is destroyed, so that a later use is counted.
+struct Object {
+    CUcontext context{nullptr};
+    bool is_live{true};
+};
+
+}  // namespace gantry::test
+
+struct CUevent_st : gantry::test::Object {};
+
+struct CUfunc_st {
+    std::string name;
+    CUmodule module;
+    int max_shared_bytes{49'152};
+};
+
+struct CUmod_st : gantry::test::Object {
+    std::list<CUfunc_st> functions;
+    std::map<std::string, CUdeviceptr> variables;
+};
+
+struct CUgraphNode_st {
+    gantry::test::RecordedLaunch launch{};
+    std::function<void()> copy{};  ///< in place of a launch
+    bool is_enabled{true};
+};
+
+struct CUgraph_st : gantry::test::Object {
+    std::list<CUgraphNode_st> nodes;
+    CUgraphNode last{nullptr};
+};
+
+struct CUgraphExec_st : gantry::test::Object {
+    CUgraph graph{nullptr};
+};
+
+struct CUstream_st : gantry::test::Object {
+    int priority{0};
+    CUgraph capture{nullptr};
+};
+
+/// What the parts of the recording driver share.
+namespace gantry::test {
+
+inline constexpr std::size_t memory_bytes = std::size_t{1} << 30U;
+
+struct Hardware {
+    struct Memory {
+        std::vector<std::byte> bytes;
+        CUcontext context{nullptr};
+        CUmemorytype type{};
+        unsigned long long id{0};
+    };
+
+    std::mutex mutex;
+    pid_t process{getpid()};
+    unsigned long long last_id{2};
+    std::array<CUctx_st, 2> primary{{{0, 1}, {1, 2}}};
+    std::list<CUctx_st> hosts_contexts;
+    std::vector<std::shared_ptr<Object>> objects;
+    std::map<CUdeviceptr, Memory> memory;
+};
+
+Hardware& hardware();
+
+CUcontext current_context();
+
+CUstreamCaptureMode& capture_mode();
+
+/// Each needs those before it too.
+enum class Needs : unsigned char { nothing, context, no_fault, no_capture };
+
+CUresult enter(const char* name, Needs needs);
+
+using Entry = std::pair<const std::string_view, void*>;
+using Entries = std::map<std::string_view, void*>;
+
+Entries device_entries();
+Entries module_entries();
+Entries memory_entries();
+Entries stream_entries();
+
+/// Whether a call of this name touches only its own thread's state while `count_only` is set. A
+/// lock there would hide Gantry's races from ThreadSanitizer.
+bool is_lock_free(std::string_view name);
+
+template <class Body, class Result, class... Params>
+void* wrap(const char* name, Needs needs, Result (* /*signature*/)(Params...)) {
+    static const auto about = std::pair{name, needs};
+    return reinterpret_cast<void*>(+[](Params... params) -> CUresult {
+        std::unique_lock lock{hardware().mutex, std::defer_lock};
+        if (!is_lock_free(about.first)) {
+            lock.lock();
+        }
+        if (const CUresult result = enter(about.first, about.second); result != CUDA_SUCCESS) {
+            return result;
+        }
+        if constexpr (std::is_void_v<Result>) {
+            Body{}(params...);
+            return CUDA_SUCCESS;
+        } else {
+            return Body{}(params...);
+        }
+    });
+}
+
+/// A body that returns nothing succeeds.
+template <class Body>
+Entry anywhere(const char* name, Body body) {
+    return {name, wrap<Body>(name, Needs::nothing, +body)};
+}
+
+template <class Body>
+Entry in_context(const char* name, Body body, Needs needs = Needs::no_fault) {
+    return {name, wrap<Body>(name, needs, +body)};
+}
+
+/// For a call that CUDA forbids during a capture in global mode.
+template <class Body>
+Entry uncaptured(const char* name, Body body) {
+    return in_context(name, body, Needs::no_capture);
+}
+
+template <class Kind>
+Kind* create(CUcontext context = current_context()) {
+    const auto object = std::make_shared<Kind>();
+    object->context = context;
+    hardware().objects.push_back(object);
+    ++recording().live_handles;
+    return object.get();
+}
+
+void destroy(Object* object);
+
+CUdeviceptr allocate(std::size_t bytes, CUmemorytype type);
+void release(CUdeviceptr address);
+
+/// Runs a launch or a copy, or adds it to the stream's capture.
+void queue(CUstream stream, CUgraphNode_st work);
+
+}  // namespace gantry::test

@@ -1,0 +1,163 @@
+#include "tests/launcher/recorded/driver/hardware.hpp"
+
+#include <atomic>
+#include <span>
+
+namespace gantry::test {
+namespace {
+
+constexpr int largest_cluster = 16;
+
+int function_attribute(CUfunction_attribute which) {
+    return which == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? recording().max_block_threads
+                                                            : recording().static_shared_bytes;
+}
+
+std::vector<std::byte> params_in(void** extra) {
+    if (extra == nullptr) {
+        return {};
+    }
+    const auto* bytes = static_cast<const std::byte*>(extra[1]);
+    return {bytes, bytes + *static_cast<std::size_t*>(extra[3])};
+}
+
+RecordedLaunch launch_from(const CUlaunchConfig& config, const std::string& kernel, void** extra) {
+    RecordedLaunch launch{kernel,
+                          {config.gridDimX, config.gridDimY, config.gridDimZ},
+                          {config.blockDimX, config.blockDimY, config.blockDimZ},
+                          config.sharedMemBytes,
+                          config.hStream,
+                          current_context(),
+                          params_in(extra)};
+    // NOLINTBEGIN(*-union-access)
+    for (const auto& [id, padding, value] : std::span{config.attrs, config.numAttrs}) {
+        if (id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) {
+            launch.is_cooperative = value.cooperative != 0;
+        } else if (id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION) {
+            launch.is_dependent = value.programmaticStreamSerializationAllowed != 0;
+        } else if (id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) {
+            launch.cluster = {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
+        }
+    }
+    // NOLINTEND(*-union-access)
+    return launch;
+}
+
+unsigned product_of(const std::array<unsigned, 3>& extent) {
+    return extent[0] * extent[1] * extent[2];
+}
+
+CUresult launch_kernel(const CUlaunchConfig& config, CUfunction function, void** extra) {
+    if (config.hStream == nullptr && current_context() == nullptr) {
+        return CUDA_ERROR_INVALID_CONTEXT;
+    }
+    if (!function->module->is_live) {
+        return CUDA_ERROR_INVALID_HANDLE;
+    }
+    if (recording().has_faulted) {
+        return CUDA_ERROR_ILLEGAL_ADDRESS;
+    }
+    if (static_cast<int>(config.sharedMemBytes) > function->max_shared_bytes) {
+        return CUDA_ERROR_INVALID_VALUE;
+    }
+    if (recording().count_only) {
+        std::atomic_ref{recording().launch_count}.fetch_add(1, std::memory_order_relaxed);
+        return CUDA_SUCCESS;
+    }
+    RecordedLaunch launch = launch_from(config, function->name, extra);
+    if (product_of(launch.cluster) > largest_cluster) {
+        return CUDA_ERROR_INVALID_CLUSTER_SIZE;
+    }
+    if (launch.is_cooperative && product_of(launch.grid) > 10 * (2048 / product_of(launch.block))) {
+        return CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE;
+    }
+    queue(config.hStream, {std::move(launch)});
+    return CUDA_SUCCESS;
+}
+
+}  // namespace
+
+Entries module_entries() {
+    return {
+        in_context("cuModuleLoadDataEx",
+                   [](CUmodule* module, const void* code, unsigned, CUjit_option*, void**) {
+                       const bool is_elf = *static_cast<const char*>(code) == '\177';
+                       recording().loaded.emplace_back(is_elf ? "cubin" : "ptx");
+                       *module = create<CUmod_st>();
+                   }),
+        uncaptured("cuModuleUnload",
+                   [](CUmodule module) {
+                       for (const auto& variable : module->variables) {
+                           release(variable.second);
+                       }
+                       destroy(module);
+                   }),
+        in_context("cuModuleGetGlobal",
+                   [](CUdeviceptr* address, std::size_t*, CUmodule module, const char* name) {
+                       if (!module->variables.contains(name)) {
+                           module->variables[name] = allocate(4096, CU_MEMORYTYPE_DEVICE);
+                       }
+                       *address = module->variables[name];
+                   }),
+        in_context("cuModuleGetFunction",
+                   [](CUfunction* function, CUmodule module, const char* name) {
+                       module->functions.push_back({name, module});
+                       *function = &module->functions.back();
+                   }),
+        in_context("cuFuncGetParamInfo",
+                   [](CUfunction function, std::size_t i, std::size_t* offset, std::size_t* size) {
+                       const auto& params = recording().ptx_kernels.at(function->name);
+                       if (i >= params.size()) {
+                           return CUDA_ERROR_INVALID_VALUE;
+                       }
+                       std::tie(*offset, *size) = params[i];
+                       return CUDA_SUCCESS;
+                   }),
+        in_context("cuFuncGetAttribute", [](int* value, CUfunction_attribute which,
+                                            CUfunction) { *value = function_attribute(which); }),
+        in_context("cuFuncSetAttribute",
+                   [](CUfunction function, CUfunction_attribute which, int value) {
+                       if (which == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) {
+                           function->max_shared_bytes = value;
+                       }
+                       return value + recording().static_shared_bytes > 100'000
+                                  ? CUDA_ERROR_INVALID_VALUE
+                                  : CUDA_SUCCESS;
+                   }),
+        in_context("cuOccupancyMaxPotentialBlockSize",
+                   [](int*, int* threads, CUfunction, CUoccupancyB2DSize, std::size_t, int) {
+                       *threads = recording().best_block_threads;
+                   }),
+        in_context(
+            "cuOccupancyMaxActiveBlocksPerMultiprocessor",
+            [](int* blocks, CUfunction, int threads, std::size_t) { *blocks = 2048 / threads; }),
+        in_context("cuOccupancyMaxActiveClusters",
+                   [](int* clusters, CUfunction, const CUlaunchConfig*) { *clusters = 3; }),
+        in_context("cuOccupancyMaxPotentialClusterSize",
+                   [](int* size, CUfunction, const CUlaunchConfig*) { *size = largest_cluster; }),
+        anywhere("cuLaunchKernelEx",
+                 [](const CUlaunchConfig* config, CUfunction function, void**, void** extra) {
+                     return launch_kernel(*config, function, extra);
+                 }),
+        in_context("cuGraphExecKernelNodeSetParams",
+                   [](CUgraphExec, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS* given) {
+                       node->launch.grid = {given->gridDimX, given->gridDimY, given->gridDimZ};
+                       node->launch.block = {given->blockDimX, given->blockDimY, given->blockDimZ};
+                       node->launch.shared_bytes = given->sharedMemBytes;
+                       node->launch.params = params_in(given->extra);
+                   }),
+        in_context("cuTensorMapEncodeTiled",
+                   [](CUtensorMap*, CUtensorMapDataType type, cuuint32_t rank, void*,
+                      const cuuint64_t* extents, const cuuint64_t* strides, const cuuint32_t* box,
+                      const cuuint32_t*, CUtensorMapInterleave, CUtensorMapSwizzle,
+                      CUtensorMapL2promotion, CUtensorMapFloatOOBfill) {
+                       std::vector<std::uint64_t> seen{type};
+                       std::copy_n(extents, rank, std::back_inserter(seen));
+                       std::copy_n(strides, rank - 1, std::back_inserter(seen));
+                       std::copy_n(box, rank, std::back_inserter(seen));
+                       recording().tensor_map = seen;
+                   }),
+    };
+}
+
+}  // namespace gantry::test

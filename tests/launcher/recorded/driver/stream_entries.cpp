@@ -1,0 +1,107 @@
+#include "tests/launcher/recorded/driver/hardware.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace gantry::test {
+namespace {
+
+void run_node(const CUgraphNode_st& work) {
+    if (work.copy) {
+        work.copy();
+        return;
+    }
+    recording().launches.push_back(work.launch);
+    recording().has_faulted |= work.launch.kernel == recording().faulting_kernel;
+}
+
+CUstreamCaptureStatus status_of(CUstream stream) {
+    return recording().is_capturing || stream->capture != nullptr ? CU_STREAM_CAPTURE_STATUS_ACTIVE
+                                                                  : CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+}  // namespace
+
+void queue(CUstream stream, CUgraphNode_st work) {
+    if (stream != nullptr && stream->capture != nullptr) {
+        stream->capture->last = &stream->capture->nodes.emplace_back(std::move(work));
+    } else {
+        run_node(work);
+    }
+}
+
+Entries stream_entries() {
+    return {
+        in_context("cuStreamCreateWithPriority",
+                   [](CUstream* stream, unsigned, int priority) {
+                       *stream = create<CUstream_st>();
+                       (*stream)->priority = std::max(priority, -5);
+                   }),
+        in_context("cuStreamDestroy",
+                   [](CUstream stream) {
+                       if (stream->capture != nullptr) {
+                           destroy(stream->capture);
+                       }
+                       destroy(stream);
+                   }),
+        in_context("cuStreamGetCtx",
+                   [](CUstream stream, CUcontext* context) { *context = stream->context; }),
+        in_context("cuStreamGetPriority",
+                   [](CUstream stream, int* priority) {
+                       *priority = stream == nullptr ? 0 : stream->priority;
+                   }),
+        uncaptured("cuStreamSynchronize", [](CUstream) {}),
+        uncaptured("cuStreamQuery", [](CUstream) {}),
+        in_context("cuStreamWaitEvent", [](CUstream, CUevent, unsigned) {}),
+        in_context("cuEventCreate",
+                   [](CUevent* event, unsigned) { *event = create<CUevent_st>(); }),
+        in_context("cuEventDestroy", [](CUevent event) { destroy(event); }),
+        in_context("cuEventRecord", [](CUevent, CUstream) {}),
+        uncaptured("cuEventSynchronize", [](CUevent) {}),
+        uncaptured("cuEventQuery", [](CUevent) {}),
+        in_context("cuEventElapsedTime", [](float* time, CUevent, CUevent) { *time = 1; }),
+
+        anywhere("cuThreadExchangeStreamCaptureMode",
+                 [](CUstreamCaptureMode* mode) { std::swap(*mode, capture_mode()); }),
+        anywhere(
+            "cuStreamIsCapturing",
+            [](CUstream stream, CUstreamCaptureStatus* status) { *status = status_of(stream); }),
+        in_context(
+            "cuStreamBeginCapture",
+            [](CUstream stream, CUstreamCaptureMode) { stream->capture = create<CUgraph_st>(); }),
+        in_context("cuStreamEndCapture",
+                   [](CUstream stream, CUgraph* graph) {
+                       *graph = std::exchange(stream->capture, nullptr);
+                   }),
+        in_context("cuStreamGetCaptureInfo",
+                   [](CUstream stream, CUstreamCaptureStatus* status, cuuint64_t* id, CUgraph*,
+                      const CUgraphNode** nodes, const CUgraphEdgeData**, std::size_t* count) {
+                       *status = status_of(stream);
+                       *id = reinterpret_cast<cuuint64_t>(stream->capture);
+                       *count =
+                           stream->capture != nullptr && stream->capture->last != nullptr ? 1 : 0;
+                       *nodes = *count == 0 ? nullptr : &stream->capture->last;
+                   }),
+        in_context("cuGraphDestroy", [](CUgraph graph) { destroy(graph); }),
+        in_context("cuGraphInstantiateWithFlags",
+                   [](CUgraphExec* replay, CUgraph graph, unsigned long long) {
+                       *replay = create<CUgraphExec_st>();
+                       (*replay)->graph = graph;
+                   }),
+        in_context("cuGraphExecDestroy", [](CUgraphExec replay) { destroy(replay); }),
+        in_context("cuGraphNodeSetEnabled",
+                   [](CUgraphExec, CUgraphNode node, unsigned is_enabled) {
+                       node->is_enabled = is_enabled != 0;
+                   }),
+        in_context("cuGraphLaunch",
+                   [](CUgraphExec replay, CUstream) {
+                       for (const CUgraphNode_st& node : replay->graph->nodes) {
+                           if (node.is_enabled) {
+                               run_node(node);
+                           }
+                       }
+                   }),
+    };
+}
+
+}  // namespace gantry::test

@@ -1,0 +1,110 @@
+#include "tests/launcher/recorded/fixture.hpp"
+#include "tests/support/log.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <set>
+
+namespace gantry::test {
+namespace {
+
+void use_memory(const Device& gpu, const Stream& stream, Buffer<float>& values) {
+    auto pinned = gpu.allocate_pinned<float>(values.size());
+    auto ordered = stream.allocate<float>(values.size());
+    stream.upload(pinned, ordered);
+    stream.copy(ordered, values);
+    stream.download(values, pinned);
+    stream.fill(values, 1);
+    stream.fill(gpu.allocate<short>(1), 1);
+    stream.fill(gpu.allocate<char>(1), 1);
+    static_cast<void>(gpu.download(values));
+    static_cast<void>(TensorMap{gpu, values, {.extents = {4}, .box = {4}}});
+    gpu.enable_access(Device{1});
+}
+
+void use_everything(const Image& ptx, CUcontext hosts) {
+    const Device gpu;
+    const Stream stream{gpu};
+    const Event event{gpu};
+    auto values = gpu.upload(std::vector(4, 1.0F));
+    use_memory(gpu, stream, values);
+    static_cast<void>(Stream::adopt(Device::adopt(gpu.native()), stream.native()).priority());
+    static_cast<void>(Device::adopt(hosts));
+
+    const Module module = gpu.load(ptx);
+    module.set("scale", 2);
+    const Kernel add = module.kernel("add");
+    add.launch(cover(1).on(stream), values.data());
+    static_cast<void>(add.occupancy(cover(1).cluster(2)));
+    const Graph graph{gpu, [&](const Stream& on) { add.launch(cover(1).on(on), values); }};
+    graph.update(0, values);
+    graph.update(0, cover(0), values);
+    graph.launch(stream);
+
+    event.record(stream);
+    stream.wait(event);
+    static_cast<void>(event.milliseconds_since(event));
+    static_cast<void>(stream.done() && event.done());
+    stream.synchronize();
+    gpu.synchronize();
+}
+
+/// A destructor cannot throw, and what the driver does not take back stays with it.
+bool gives_back(const std::string& call) {
+    return call.ends_with("Destroy") || call.starts_with("cuMemFree") || call == "cuModuleUnload" ||
+           call == "cuDevicePrimaryCtxRelease";
+}
+
+TEST_CASE_FIXTURE(Recorded,
+                  "each driver call that fails in turn is reported by name and leaks nothing") {
+    const Image ptx = compile(
+        Source::text(R"(__constant__ int scale; extern "C" __global__ void add(float*) {})"),
+        {.arch = "compute_90"});
+    CUcontext hosts = create_context(0);
+    recording().ptx_kernels["add"] = {{0, 8}};
+    auto level = spdlog::level::warn;
+    SUBCASE("as usual") {}
+    SUBCASE("while launches are logged") {
+        level = spdlog::level::debug;
+    }
+    const CapturedLog log;
+    spdlog::get("gantry")->set_level(level);
+    use_everything(ptx, hosts);
+    const std::vector<std::string> calls = recording().calls;
+    // All of the driver's table but the two that name errors, and cuMemGetInfo.
+    CHECK(std::set(calls.begin(), calls.end()).size() >= 70);
+
+    for (std::size_t i = 0; i < calls.size(); ++i) {
+        const std::string& call = calls[i];
+        CAPTURE(i);
+        CAPTURE(call);
+        recording().calls.clear();
+        recording().failing_call = i + 1;
+        const std::size_t logged = log.text().size();
+        std::string thrown;
+        try {
+            use_everything(ptx, hosts);
+        } catch (const Error& error) {
+            CHECK(error.code() ==
+                  (call == "cuInit" ? ErrorCode::no_device : ErrorCode::driver_failed));
+            thrown = error.what();
+        }
+        // Where it only asks whether a context is still there, no answer counts as yes.
+        if (call != "cuCtxGetId" || !thrown.empty()) {
+            const std::string warnings = log.text().substr(logged);
+            check_says(
+                thrown.empty() ? warnings.substr(warnings.find("while cleaning up")) : thrown,
+                {call + " failed", "CUDA_ERROR_INJECTED"});
+        }
+        if (!gives_back(call)) {
+            CHECK(recording().live_handles == 0);
+            CHECK(recording().allocated_bytes == 0);
+        }
+        CHECK(context_stack().empty() == (call != "cuCtxPopCurrent"));
+        CHECK(recording().misuses == 0);
+        forget_leaks();
+    }
+}
+
+}  // namespace
+}  // namespace gantry::test
