@@ -6,6 +6,7 @@ option(GANTRY_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(GANTRY_BUILD_BENCH "Build gantry-bench, if nvcc and cuBLAS are there" ${PROJECT_IS_TOP_LEVEL})
 option(GANTRY_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
 option(GANTRY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(GANTRY_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 option(GANTRY_BUILD_FUZZERS "Build the libFuzzer programs; see the fuzz preset" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

@@ -136,24 +136,23 @@ std::shared_ptr<const Context> Context::current() {
                                       [] { return nullptr; });
 }
 
-CUresult Context::ask_existence() const noexcept {
-    unsigned long long id = 0;
-    const CUresult result = driver().context_id.attempt(handle_, &id);
+CUresult Context::meaning_of(CUresult result, unsigned long long id) const noexcept {
     const bool is_replaced =
         result == CUDA_SUCCESS ? id != id_ : result == CUDA_ERROR_INVALID_CONTEXT;
     return is_replaced ? CUDA_ERROR_CONTEXT_IS_DESTROYED : result;
 }
 
 bool Context::exists() const noexcept {
-    return !means_gone(ask_existence());
+    unsigned long long id = 0;
+    const CUresult result = driver().context_id.attempt(handle_, &id);
+    return !means_gone(meaning_of(result, id));
 }
 
-void Context::check_exists() const {
-    const CUresult result = ask_existence();
-    if (means_gone(result)) {
-        throw ContextLost{fmt::format("cannot use {}: {}", label_, why_gone(result))};
+void Context::refuse_use(CUresult result, unsigned long long id) const {
+    if (const CUresult meaning = meaning_of(result, id); means_gone(meaning)) {
+        throw ContextLost{fmt::format("cannot use {}: {}", label_, why_gone(meaning))};
     }
-    driver().context_id.check(result, label_);
+    fail_call("cuCtxGetId", label_, result);
 }
 
 }  // namespace gantry::detail

@@ -36,8 +36,15 @@ public:
     /// by then have given its addresses to the host, so nothing in it may be freed.
     [[nodiscard]] bool exists() const noexcept;
 
-    /// Throws a `ContextLost` that says which of those it is.
-    void check_exists() const;
+    /// Throws a `ContextLost` that says which of those it is. The driver crashes on a handle from a
+    /// context that is gone, so this comes before any use of one.
+    void check_exists() const {
+        unsigned long long id = 0;
+        if (const CUresult result = driver().context_id.attempt(handle_, &id);
+            result != CUDA_SUCCESS || id != id_) [[unlikely]] {
+            refuse_use(result, id);
+        }
+    }
 
     [[nodiscard]] LaunchHistory& history() const noexcept { return history_; }
 
@@ -50,12 +57,14 @@ private:
     Context(DeviceInfo device, CUcontext handle, std::shared_ptr<const PrimaryHold> hold);
 
     /// The driver's answer, with `CUDA_ERROR_CONTEXT_IS_DESTROYED` for one that has been replaced.
-    [[nodiscard]] CUresult ask_existence() const noexcept;
+    [[nodiscard]] CUresult meaning_of(CUresult result, unsigned long long id) const noexcept;
+
+    [[noreturn, gnu::cold]] void refuse_use(CUresult result, unsigned long long id) const;
 
     DeviceInfo device_;
     CUcontext handle_;
-    std::shared_ptr<const PrimaryHold> hold_;  ///< null for a context of the host's
     unsigned long long id_{0};
+    std::shared_ptr<const PrimaryHold> hold_;  ///< null for a context of the host's
     std::string label_;
     mutable std::mutex blocking_mutex_;
     mutable LaunchHistory history_;

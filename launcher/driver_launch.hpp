@@ -2,14 +2,17 @@
 
 #include "launcher/launch_shape.hpp"
 
+#include <gantry/signature.hpp>
+
 #include <cuda.h>
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <span>
+#include <vector>
 
-/// A checked launch in the driver's terms. Both classes point into themselves, so neither is
-/// copied.
+/// A checked launch in the driver's terms. What points into itself is not copied.
 namespace gantry::detail {
 
 // NOLINTBEGIN(*-union-access,*-member-init,*-special-member-functions)
@@ -57,14 +60,13 @@ private:
     std::array<CUlaunchAttribute, 3> attributes_;  ///< not cleared, since most launches have none
 };
 
+// NOLINTBEGIN(*-cstyle-cast,*-const-cast): the driver's macros; it only reads the block
 class DriverParams {
 public:
-    // NOLINTBEGIN(*-cstyle-cast,*-const-cast): the driver's macros; it only reads the block
     explicit DriverParams(std::span<const std::byte> block) noexcept
         : size_{block.size()},
           extra_{CU_LAUNCH_PARAM_BUFFER_POINTER, const_cast<std::byte*>(block.data()),
                  CU_LAUNCH_PARAM_BUFFER_SIZE, &size_, CU_LAUNCH_PARAM_END} {}
-    // NOLINTEND(*-cstyle-cast,*-const-cast)
     DriverParams(const DriverParams&) = delete;
 
     [[nodiscard]] void** extra() noexcept { return size_ == 0 ? nullptr : extra_.data(); }
@@ -73,6 +75,26 @@ private:
     std::size_t size_;
     std::array<void*, 5> extra_;
 };
+
+/// A cooperative launch takes no block, but only the address of each parameter.
+class ParamAddresses {
+public:
+    ParamAddresses(const Signature& signature, std::span<const std::byte> block)
+        : many_(signature.params().size() > few_count ? signature.params().size() : 0) {
+        std::ranges::transform(signature.params(), list(), [&](const Param& param) {
+            return const_cast<std::byte*>(block.data()) + param.offset();
+        });
+    }
+
+    [[nodiscard]] void** list() noexcept { return many_.empty() ? few_.data() : many_.data(); }
+
+private:
+    static constexpr std::size_t few_count = 128;
+
+    std::array<void*, few_count> few_;
+    std::vector<void*> many_;
+};
+// NOLINTEND(*-cstyle-cast,*-const-cast)
 // NOLINTEND(*-union-access,*-member-init,*-special-member-functions)
 
 }  // namespace gantry::detail

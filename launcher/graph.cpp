@@ -163,10 +163,19 @@ private:
             const DriverConfig shaped{request, shape, nullptr};
             const CUlaunchConfig& config = shaped.get();
             DriverParams params{block};
-            const CUDA_KERNEL_NODE_PARAMS node{
-                kernel.function,  config.gridDimX,  config.gridDimY,  config.gridDimZ,
-                config.blockDimX, config.blockDimY, config.blockDimZ, config.sharedMemBytes,
-                nullptr,          params.extra(),   nullptr,          nullptr};
+            ParamAddresses addresses{kernel.signature, block};
+            const CUDA_KERNEL_NODE_PARAMS node{kernel.function,
+                                               config.gridDimX,
+                                               config.gridDimY,
+                                               config.gridDimZ,
+                                               config.blockDimX,
+                                               config.blockDimY,
+                                               config.blockDimZ,
+                                               config.sharedMemBytes,
+                                               request.is_cooperative ? addresses.list() : nullptr,
+                                               request.is_cooperative ? nullptr : params.extra(),
+                                               nullptr,
+                                               nullptr};
             driver().replay_set_kernel.about(kernel.label, handle(), launch.node, &node);
         }
         if (launch.node != nullptr && launch.is_enabled == shape.is_empty()) {

@@ -6,9 +6,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 
-// NOLINTBEGIN(*-constant-array-index): a launch cannot pay for checks, and each index is bounded
 namespace gantry::detail {
 namespace {
 
@@ -48,33 +46,8 @@ void LaunchHistory::retire(std::uint64_t entry) noexcept {
     });
 }
 
-void LaunchHistory::add(const LaunchNote& note, std::span<const std::byte> block) noexcept {
-    constexpr auto release = std::memory_order_release;
-    const std::uint64_t ticket = last_ticket_.fetch_add(1, std::memory_order_relaxed) + 1;
-    Slot& slot = slots_[ticket % length];
-    slot.ticket.store(0, std::memory_order_relaxed);
-    const auto words = std::bit_cast<std::array<std::uint64_t, note_words>>(note);
-    for (std::size_t i = 0; i < note_words; ++i) {
-        slot.note[i].store(words[i], release);
-    }
-    const std::size_t whole = std::min(block.size() / 8, block_words);
-    for (std::size_t i = 0; i < whole; ++i) {
-        std::uint64_t word = 0;
-        std::memcpy(&word, &block[8 * i], 8);
-        slot.block[i].store(word, release);
-    }
-    if (whole < block_words) {
-        std::uint64_t rest = 0;
-        for (std::size_t i = block.size(); i > 8 * whole; --i) {
-            rest = (rest << 8U) | std::to_integer<std::uint64_t>(block[i - 1]);
-        }
-        slot.block[whole].store(rest, release);
-    }
-    slot.ticket.store(ticket, release);
-}
-
 std::optional<LaunchHistory::Copy> LaunchHistory::copy_of(std::uint64_t ticket) const noexcept {
-    const Slot& slot = slots_[ticket % length];
+    const Slot& slot = slots_.at(ticket % length);
     if (slot.ticket != ticket) {
         return std::nullopt;
     }
@@ -123,4 +96,3 @@ std::vector<std::string> LaunchHistory::lines() const {
 }
 
 }  // namespace gantry::detail
-// NOLINTEND(*-constant-array-index)

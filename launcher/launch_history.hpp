@@ -3,10 +3,13 @@
 #include <gantry/detail/native.hpp>
 #include <gantry/signature.hpp>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -78,6 +81,35 @@ private:
     std::map<std::uint64_t, Launched> retired_;
     std::uint64_t last_entry_{0};
 };
+
+// NOLINTBEGIN(*-constant-array-index): each index is bounded, and a launch cannot pay for checks
+inline void LaunchHistory::add(const LaunchNote& note, std::span<const std::byte> block) noexcept {
+    constexpr auto release = std::memory_order_release;
+    const std::uint64_t ticket = last_ticket_.fetch_add(1, std::memory_order_relaxed) + 1;
+    Slot& slot = slots_[ticket % length];
+    slot.ticket.store(0, std::memory_order_relaxed);
+    const auto words = std::bit_cast<std::array<std::uint64_t, note_words>>(note);
+    for (std::size_t i = 0; i < note_words; ++i) {
+        slot.note[i].store(words[i], release);
+    }
+    const std::size_t whole = std::min(block.size() / 8, block_words);
+#pragma GCC unroll 1
+    for (std::size_t i = 0; i < whole; ++i) {
+        std::uint64_t word = 0;
+        std::memcpy(&word, &block[8 * i], 8);
+        slot.block[i].store(word, release);
+    }
+    if (whole < block_words) {
+        std::uint64_t rest = 0;
+#pragma GCC unroll 1
+        for (std::size_t i = block.size(); i > 8 * whole; --i) {
+            rest = (rest << 8U) | std::to_integer<std::uint64_t>(block[i - 1]);
+        }
+        slot.block[whole].store(rest, release);
+    }
+    slot.ticket.store(ticket, release);
+}
+// NOLINTEND(*-constant-array-index)
 
 /// A place in a history, for as long as this lives.
 class HistoryEntry {

@@ -10,10 +10,6 @@ namespace {
 constexpr std::int64_t warp_size = 32;
 constexpr std::string_view axis_names = "xyz";
 
-Extent extent_of(Dim3 dim) {
-    return {dim.x(), dim.y(), dim.z()};
-}
-
 std::string to_string(const Extent& extent) {
     return fmt::format("{} x {} x {}", extent[0], extent[1], extent[2]);
 }
@@ -46,7 +42,7 @@ Extent block_to_cover(const Extent& elements, const DeviceInfo& device,
     return block;
 }
 
-/// The checks are inlined into every launch, and their messages are kept out of the way.
+/// The checks are inlined, and their messages are kept out of the way.
 class ShapeCheck {
 public:
     ShapeCheck(const DeviceInfo& device, std::string_view kernel_label)
@@ -183,13 +179,11 @@ Extent cluster_of(const LaunchRequest& request, const KernelLimits& kernel) {
                            : kernel.required_cluster.value_or(Extent{1, 1, 1});
 }
 
-LaunchShape shape_of(const LaunchRequest& request, std::size_t needed_shared,
+LaunchShape shape_of(const LaunchRequest& request, std::size_t shared_bytes,
                      const DeviceInfo& device, const KernelLimits& kernel,
                      std::string_view kernel_label) {
     const ShapeCheck check{device, kernel_label};
-    LaunchShape shape{.grid = extent_of(request.extent),
-                      .block = {},
-                      .shared_bytes = std::max(request.shared_bytes, needed_shared)};
+    LaunchShape shape{.grid = extent_of(request.extent), .block = {}, .shared_bytes = shared_bytes};
     check.at_least(0, shape.grid, request.block ? "grid" : "extent to cover");
 
     if (request.block) {

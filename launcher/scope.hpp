@@ -83,8 +83,8 @@ private:
     CUstreamCaptureMode mode_{CU_STREAM_CAPTURE_MODE_RELAXED};
 };
 
-/// Frees something in a context, unless it has gone with the context. The driver needs no scope for
-/// most of that, so it is tried even if there can be none.
+/// Frees something in a context, unless it has gone with the context. The driver can do that with
+/// no scope, so it is tried even if there can be none.
 template <class Work>
 void clean_up_in(const Context& context, const Work& work) noexcept {
     if (context.exists()) {
@@ -99,6 +99,7 @@ void clean_up_in(const Context& context, const Work& work) noexcept {
 /// kernels, so a driver that objects is asked again.
 template <class Attempt>
 CUresult attempt_on(const Context& context, CUstream stream, const Attempt& attempt) {
+    context.check_exists();
     if (names_its_context(stream)) {
         const CUresult result = attempt();
         if (result != CUDA_ERROR_INVALID_CONTEXT && result != CUDA_ERROR_INVALID_HANDLE) {

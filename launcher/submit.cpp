@@ -30,12 +30,21 @@ LaunchNote note_of(const KernelState& kernel, const LaunchShape& shape, const Pa
     driver().launch.check(result, kernel.label);
 }
 
+[[gnu::noinline]] CUresult launch_by_addresses(const KernelState& kernel,
+                                               const DriverConfig& config,
+                                               std::span<const std::byte> block) {
+    ParamAddresses addresses{kernel.signature, block};
+    return driver().launch.attempt(&config.get(), kernel.function, addresses.list(), nullptr);
+}
+
 void call_driver(const KernelState& kernel, const LaunchRequest& request, const LaunchShape& shape,
                  const Packed& packed, CUstream stream) {
     const DriverConfig config{request, shape, stream};
     DriverParams params{packed.block};
     const CUresult result = attempt_on(*kernel.context, stream, [&] {
-        return driver().launch.attempt(&config.get(), kernel.function, nullptr, params.extra());
+        return request.is_cooperative ? launch_by_addresses(kernel, config, packed.block)
+                                      : driver().launch.attempt(&config.get(), kernel.function,
+                                                                nullptr, params.extra());
     });
     if (result != CUDA_SUCCESS) [[unlikely]] {
         explain_failure(kernel, request, shape, result);

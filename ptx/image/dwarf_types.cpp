@@ -308,7 +308,7 @@ DebugInfo read_debug_info(const DwarfSections& sections, const Contents& content
         if (entry.tag == DwarfTag::subprogram && contents.find(symbol) != nullptr) {
             info.emplace(symbol, reader.parameters(entry));
         } else if (entry.tag == DwarfTag::variable && variables.contains(symbol) &&
-                   (!entry.is_local || symbol.starts_with("_Z"))) {
+                   !entry.is_local) {
             info.emplace(symbol, reader.variable(entry));
         }
     }

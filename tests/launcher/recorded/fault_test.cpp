@@ -12,10 +12,8 @@
 namespace gantry::test {
 namespace {
 
-/// The driver frees nothing after a fault, so the host resets the device at the end.
-struct Faulting : Recorded {  // NOLINT(*-special-member-functions)
+struct Faulting : Recorded {
     Faulting() { recording().faulting_kernel = "bad"; }
-    ~Faulting() { wipe_context(gpu.native()); }
 
     [[nodiscard]] Kernel kernel(const char* name) const {
         return gpu

@@ -158,7 +158,7 @@ TEST_CASE_FIXTURE(Recorded, "a launch on a stream switches context only if the d
     const LaunchConfig config = cover(1).on(Stream{gpu});
     recording().calls.clear();
     idle.launch(config);
-    CHECK(recording().calls == std::vector<std::string>{"cuLaunchKernelEx"});
+    CHECK(recording().calls == std::vector<std::string>{"cuCtxGetId", "cuLaunchKernelEx"});
 
     for (const CUresult objection : {CUDA_ERROR_INVALID_CONTEXT, CUDA_ERROR_INVALID_HANDLE}) {
         recording().failures["cuLaunchKernelEx"] = objection;

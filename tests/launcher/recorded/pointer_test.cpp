@@ -28,7 +28,7 @@ void check_unreachable(const Kernel& kernel, const T& argument, Phrases phrases)
         check_error(ErrorCode::arguments_refused, phrases,
                     [&] { kernel.launch({1, 1}, argument); });
     }
-    CHECK(recording().launch_count == before);
+    CHECK(recording().launches.size() == before);
 }
 
 TEST_CASE_FIXTURE(Recorded, "a pointer that the device cannot reach is refused") {
@@ -48,7 +48,7 @@ TEST_CASE_FIXTURE(Recorded, "a pointer that the device cannot reach is refused")
     check_unreachable(floats, address(0x9004), {"the device sees at 0xa004"});
 
     floats.launch({1, 1}, unchecked(host.data()));
-    CHECK(recording().launch_count == 1);
+    CHECK(recording().launches.size() == 1);
 }
 
 TEST_CASE_FIXTURE(Recorded, "pinned and peer memory pass and so does null") {
@@ -59,7 +59,7 @@ TEST_CASE_FIXTURE(Recorded, "pinned and peer memory pass and so does null") {
     for (const std::uintptr_t value : {0x9000U, 0xa008U, 0U}) {
         floats.launch({1, 1}, address(value));
     }
-    CHECK(recording().launch_count == 3);
+    CHECK(recording().launches.size() == 3);
 }
 
 TEST_CASE_FIXTURE(Recorded,
@@ -70,7 +70,7 @@ TEST_CASE_FIXTURE(Recorded,
     check_unreachable(module.kernel("until"), end + 1, {"not allocated"});
     module.kernel("until").launch({1, 1}, end);
     module.kernel("floats").launch({1, 1}, DeviceSpan<float>{end, 0});
-    CHECK(recording().launch_count == 2);
+    CHECK(recording().launches.size() == 2);
 }
 
 TEST_CASE_FIXTURE(Recorded,
@@ -79,7 +79,7 @@ TEST_CASE_FIXTURE(Recorded,
     const Kernel floats = pointer_kernels(Device{}).kernel("floats");
     std::vector<float> host(4);
     floats.launch({1, 1}, host.data());
-    CHECK(recording().launch_count == 1);
+    CHECK(recording().launches.size() == 1);
 
     // The driver keeps the addresses of freed device memory reserved like this.
     void* reserved = mmap(nullptr, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -100,7 +100,7 @@ TEST_CASE_FIXTURE(Recorded, "during a capture an unknown address passes but host
     floats.launch(config, address(0x9000));
     float host = 0;
     check_refused(&host, "ordinary host memory");
-    CHECK(recording().launch_count == 1);
+    CHECK(recording().launches.size() == 1);
 }
 
 TEST_CASE_FIXTURE(Recorded, "a pointer must be aligned for what the kernel reads through it") {
@@ -109,7 +109,7 @@ TEST_CASE_FIXTURE(Recorded, "a pointer must be aligned for what the kernel reads
     check_unreachable(module.kernel("vectors"), address<void>(0x1008), {"the 16 bytes"});
     module.kernel("vectors").launch({1, 1}, address<void>(0x1010));
     module.kernel("bytes").launch({1, 1}, address(0x1001));
-    CHECK(recording().launch_count == 2);
+    CHECK(recording().launches.size() == 2);
 }
 
 TEST_CASE_FIXTURE(Recorded, "the pointers in a struct are checked") {
@@ -122,7 +122,7 @@ TEST_CASE_FIXTURE(Recorded, "the pointers in a struct are checked") {
     check_unreachable(batch, Batch{2, {address(0x1000), &host}},
                       {"argument 1 (b) has rows[1] pointing to 0x", "ordinary host memory"});
     batch.launch({1, 1}, Batch{1, {address(0x1000), nullptr}});
-    CHECK(recording().launch_count == 1);
+    CHECK(recording().launches.size() == 1);
 }
 
 TEST_CASE_FIXTURE(Recorded, "a buffer costs no driver call and a raw pointer one") {
@@ -133,8 +133,8 @@ TEST_CASE_FIXTURE(Recorded, "a buffer costs no driver call and a raw pointer one
     recording().calls.clear();
     floats.launch(config, buffer);
     floats.launch(config, buffer.data());
-    CHECK(recording().calls == std::vector<std::string>{"cuLaunchKernelEx",
-                                                        "cuPointerGetAttributes",
+    CHECK(recording().calls == std::vector<std::string>{"cuCtxGetId", "cuLaunchKernelEx",
+                                                        "cuPointerGetAttributes", "cuCtxGetId",
                                                         "cuLaunchKernelEx"});
     recording().failures["cuPointerGetAttributes"] = CUDA_ERROR_UNKNOWN;
     check_error(ErrorCode::driver_failed, {"cuPointerGetAttributes failed"},

@@ -57,12 +57,12 @@ struct Recording {
     // Set by the driver.
     std::vector<std::string> calls;
     std::vector<RecordedLaunch> launches;
-    std::size_t launch_count{0};
+    std::size_t launch_count{0};      ///< while `count_only` is set
     std::vector<std::string> loaded;  ///< "cubin" or "ptx"
     int live_handles{0};
     std::size_t allocated_bytes{0};
     bool has_faulted{false};
-    int misuses{0};  ///< frees of what is gone, and calls that would ruin the host's capture
+    int misuses{0};  ///< uses of what is gone, and calls that would ruin the host's capture
     std::vector<std::uint64_t> tensor_map;  ///< the last one's type, extents, strides and box
 };
 

@@ -64,15 +64,15 @@ TEST_CASE_FIXTURE(Recorded, "a variable is written and read whole or in part or 
                 [&] { static_cast<void>(salt.view(7, 2)); });
 }
 
-TEST_CASE_FIXTURE(Recorded,
-                  "a variable is found with its type in a namespace or template or function") {
+TEST_CASE_FIXTURE(Recorded, "a variable is found in a namespace or template or function") {
     const Module module = Device{}.load(with_variables());
     const Phrases no_char{"does not hold a char"};
-    for (const char* name : {"physics::gravity", "physics::scale<float>", "scale< int >", "ticks",
-                             "physics::ticks", "hidden", "calls", "_ZN4moon7gravityE"}) {
+    for (const std::string name : {"physics::gravity", "physics::scale<float>", "scale< int >",
+                                   "ticks", "physics::ticks", "hidden", "_ZN4moon7gravityE"}) {
         CAPTURE(name);
         check_not_of<char>(module, name, no_char);
     }
+    CHECK(module.symbol<char>("calls").size() == 4);  // the compiler tells no type for this one
     module.set("physics::gravity", 9.81F);
     module.set("moon::gravity", 1.62F);
     CHECK(module.get<float>("physics::gravity") == 9.81F);

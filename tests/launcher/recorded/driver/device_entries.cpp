@@ -77,8 +77,8 @@ Entries device_entries() {
                  }),
         anywhere("cuCtxGetCurrent", [](CUcontext* context) { *context = current_context(); }),
         anywhere("cuCtxPushCurrent", [](CUcontext context) { context_stack().push_back(context); }),
-        in_context(
-            "cuCtxPopCurrent", [](CUcontext*) { context_stack().pop_back(); }, Needs::context),
+        in_context("cuCtxPopCurrent", [](CUcontext*) { context_stack().pop_back(); },
+                   {.context = true}),
         in_context("cuCtxGetDevice",
                    [](CUdevice* device) { *device = current_context()->ordinal; }),
         in_context("cuCtxEnablePeerAccess",

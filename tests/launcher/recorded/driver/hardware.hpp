@@ -89,8 +89,11 @@ CUcontext current_context();
 
 CUstreamCaptureMode& capture_mode();
 
-/// Each needs those before it too.
-enum class Needs : unsigned char { nothing, context, no_fault, no_capture };
+struct Needs {
+    bool context{false};
+    bool no_fault{false};
+    bool no_capture{false};
+};
 
 CUresult enter(const char* name, Needs needs);
 
@@ -129,18 +132,24 @@ void* wrap(const char* name, Needs needs, Result (* /*signature*/)(Params...)) {
 /// A body that returns nothing succeeds.
 template <class Body>
 Entry anywhere(const char* name, Body body) {
-    return {name, wrap<Body>(name, Needs::nothing, +body)};
+    return {name, wrap<Body>(name, {}, +body)};
 }
 
 template <class Body>
-Entry in_context(const char* name, Body body, Needs needs = Needs::no_fault) {
+Entry in_context(const char* name, Body body, Needs needs = {true, true}) {
     return {name, wrap<Body>(name, needs, +body)};
 }
 
 /// For a call that CUDA forbids during a capture in global mode.
 template <class Body>
 Entry uncaptured(const char* name, Body body) {
-    return in_context(name, body, Needs::no_capture);
+    return in_context(name, body, {true, true, true});
+}
+
+/// The same, for one that needs no current context.
+template <class Body>
+Entry freeing(const char* name, Body body) {
+    return in_context(name, body, {.no_capture = true});
 }
 
 template <class Kind>

@@ -106,10 +106,10 @@ Entries memory_entries() {
                        *pinned = bytes_at(address);
                        return result;
                    }),
-        uncaptured("cuMemFree", [](CUdeviceptr address) { release(address); }),
-        in_context("cuMemFreeAsync", [](CUdeviceptr address, CUstream) { release(address); }),
-        uncaptured("cuMemFreeHost",
-                   [](void* pinned) { release(reinterpret_cast<CUdeviceptr>(pinned)); }),
+        freeing("cuMemFree", [](CUdeviceptr address) { release(address); }),
+        anywhere("cuMemFreeAsync", [](CUdeviceptr address, CUstream) { release(address); }),
+        freeing("cuMemFreeHost",
+                [](void* pinned) { release(reinterpret_cast<CUdeviceptr>(pinned)); }),
         anywhere("cuMemPoolSetAccess", [](CUmemoryPool, const CUmemAccessDesc*, std::size_t) {}),
         in_context("cuMemGetInfo",
                    [](std::size_t* free, std::size_t* total) {

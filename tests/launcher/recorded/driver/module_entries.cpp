@@ -52,6 +52,7 @@ CUresult launch_kernel(const CUlaunchConfig& config, CUfunction function, void**
         return CUDA_ERROR_INVALID_CONTEXT;
     }
     if (!function->module->is_live) {
+        ++recording().misuses;  // the real one crashes
         return CUDA_ERROR_INVALID_HANDLE;
     }
     if (recording().has_faulted) {
@@ -71,6 +72,9 @@ CUresult launch_kernel(const CUlaunchConfig& config, CUfunction function, void**
     if (launch.is_cooperative && product_of(launch.grid) > 10 * (2048 / product_of(launch.block))) {
         return CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE;
     }
+    if (launch.is_cooperative && extra != nullptr) {
+        return CUDA_ERROR_INVALID_VALUE;
+    }
     queue(config.hStream, {std::move(launch)});
     return CUDA_SUCCESS;
 }
@@ -85,13 +89,13 @@ Entries module_entries() {
                        recording().loaded.emplace_back(is_elf ? "cubin" : "ptx");
                        *module = create<CUmod_st>();
                    }),
-        uncaptured("cuModuleUnload",
-                   [](CUmodule module) {
-                       for (const auto& variable : module->variables) {
-                           release(variable.second);
-                       }
-                       destroy(module);
-                   }),
+        freeing("cuModuleUnload",
+                [](CUmodule module) {
+                    for (const auto& variable : module->variables) {
+                        release(variable.second);
+                    }
+                    destroy(module);
+                }),
         in_context("cuModuleGetGlobal",
                    [](CUdeviceptr* address, std::size_t*, CUmodule module, const char* name) {
                        if (!module->variables.contains(name)) {

@@ -59,13 +59,13 @@ CUresult enter(const char* name, Needs needs) {
             return CUDA_ERROR_UNKNOWN;
         }
     }
-    if (needs >= Needs::context && current_context() == nullptr) {
+    if (needs.context && current_context() == nullptr) {
         return CUDA_ERROR_INVALID_CONTEXT;
     }
-    if (needs >= Needs::no_fault && state.has_faulted) {
+    if (needs.no_fault && state.has_faulted) {
         return CUDA_ERROR_ILLEGAL_ADDRESS;
     }
-    if (needs >= Needs::no_capture && state.is_capturing &&
+    if (needs.no_capture && state.is_capturing &&
         capture_mode() != CU_STREAM_CAPTURE_MODE_RELAXED) {
         ++state.misuses;
         return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;

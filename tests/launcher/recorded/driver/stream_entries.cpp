@@ -37,13 +37,13 @@ Entries stream_entries() {
                        *stream = create<CUstream_st>();
                        (*stream)->priority = std::max(priority, -5);
                    }),
-        in_context("cuStreamDestroy",
-                   [](CUstream stream) {
-                       if (stream->capture != nullptr) {
-                           destroy(stream->capture);
-                       }
-                       destroy(stream);
-                   }),
+        anywhere("cuStreamDestroy",
+                 [](CUstream stream) {
+                     if (stream->capture != nullptr) {
+                         destroy(stream->capture);
+                     }
+                     destroy(stream);
+                 }),
         in_context("cuStreamGetCtx",
                    [](CUstream stream, CUcontext* context) { *context = stream->context; }),
         in_context("cuStreamGetPriority",
@@ -55,7 +55,7 @@ Entries stream_entries() {
         in_context("cuStreamWaitEvent", [](CUstream, CUevent, unsigned) {}),
         in_context("cuEventCreate",
                    [](CUevent* event, unsigned) { *event = create<CUevent_st>(); }),
-        in_context("cuEventDestroy", [](CUevent event) { destroy(event); }),
+        anywhere("cuEventDestroy", [](CUevent event) { destroy(event); }),
         in_context("cuEventRecord", [](CUevent, CUstream) {}),
         uncaptured("cuEventSynchronize", [](CUevent) {}),
         uncaptured("cuEventQuery", [](CUevent) {}),
@@ -69,10 +69,10 @@ Entries stream_entries() {
         in_context(
             "cuStreamBeginCapture",
             [](CUstream stream, CUstreamCaptureMode) { stream->capture = create<CUgraph_st>(); }),
-        in_context("cuStreamEndCapture",
-                   [](CUstream stream, CUgraph* graph) {
-                       *graph = std::exchange(stream->capture, nullptr);
-                   }),
+        anywhere("cuStreamEndCapture",
+                 [](CUstream stream, CUgraph* graph) {
+                     *graph = std::exchange(stream->capture, nullptr);
+                 }),
         in_context("cuStreamGetCaptureInfo",
                    [](CUstream stream, CUstreamCaptureStatus* status, cuuint64_t* id, CUgraph*,
                       const CUgraphNode** nodes, const CUgraphEdgeData**, std::size_t* count) {
@@ -82,13 +82,13 @@ Entries stream_entries() {
                            stream->capture != nullptr && stream->capture->last != nullptr ? 1 : 0;
                        *nodes = *count == 0 ? nullptr : &stream->capture->last;
                    }),
-        in_context("cuGraphDestroy", [](CUgraph graph) { destroy(graph); }),
+        anywhere("cuGraphDestroy", [](CUgraph graph) { destroy(graph); }),
         in_context("cuGraphInstantiateWithFlags",
                    [](CUgraphExec* replay, CUgraph graph, unsigned long long) {
                        *replay = create<CUgraphExec_st>();
                        (*replay)->graph = graph;
                    }),
-        in_context("cuGraphExecDestroy", [](CUgraphExec replay) { destroy(replay); }),
+        anywhere("cuGraphExecDestroy", [](CUgraphExec replay) { destroy(replay); }),
         in_context("cuGraphNodeSetEnabled",
                    [](CUgraphExec, CUgraphNode node, unsigned is_enabled) {
                        node->is_enabled = is_enabled != 0;
