@@ -93,13 +93,7 @@ Capture capture_of(const Context& context, CUstream stream) {
         return {};
     }
     CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    const auto& ask = driver().stream_capturing;
-    if (const CUresult result =
-            attempt_on(context, stream, [&] { return ask.attempt(stream, &status); });
-        result != CUDA_SUCCESS) {
-        const ContextScope scope{context};
-        ask.check(result);
-    }
+    call_on(context, stream, driver().stream_capturing, stream, &status);
     if (status != CU_STREAM_CAPTURE_STATUS_ACTIVE || !GraphRecording::any()) {
         return {status != CU_STREAM_CAPTURE_STATUS_NONE};
     }

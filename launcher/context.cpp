@@ -14,23 +14,41 @@ namespace {
 
 class ContextList {
 public:
-    /// The first that is wanted and still exists. With none, what `make` gives, which may be null.
-    template <class Wanted, class Make>
-    std::shared_ptr<const Context> find_or_add(const Wanted& is_wanted, const Make& make) {
-        const std::scoped_lock lock{mutex_};
-        std::erase_if(open_, [](const auto& one) { return one.expired(); });
-        for (const auto& one : open_) {
+    /// The first that is wanted and still exists, or null.
+    template <class Wanted>
+    std::shared_ptr<const Context> find(const Wanted& is_wanted) {
+        for (const auto& one : snapshot()) {
             if (auto context = one.lock(); context && is_wanted(*context) && context->exists()) {
                 return context;
             }
         }
-        std::shared_ptr<const Context> made = make();
+        return nullptr;
+    }
+
+    std::shared_ptr<const Context> with_handle(CUcontext handle) {
+        return find([&](const Context& open) { return open.handle() == handle; });
+    }
+
+    /// Gives the one that another thread has added meanwhile, if there is one.
+    std::shared_ptr<const Context> add(const std::shared_ptr<const Context>& made) {
+        const std::scoped_lock adding{adding_mutex_};
+        if (auto earlier = with_handle(made->handle())) {
+            return earlier;
+        }
+        const std::scoped_lock lock{mutex_};
+        std::erase_if(open_, [](const auto& one) { return one.expired(); });
         open_.emplace_back(made);
         return made;
     }
 
 private:
-    std::recursive_mutex mutex_;  ///< a failure in `make` asks for the current context
+    std::vector<std::weak_ptr<const Context>> snapshot() {
+        const std::scoped_lock lock{mutex_};
+        return open_;
+    }
+
+    std::mutex adding_mutex_;
+    std::mutex mutex_;
     std::vector<std::weak_ptr<const Context>> open_;
 };
 
@@ -41,6 +59,8 @@ ContextList& context_list() {
 }
 
 int ordinal_of(CUcontext handle) {
+    unsigned long long id = 0;
+    driver().context_id.about("the context to adopt", handle, &id);  // which may be gone
     const ContextSwitch current{handle};
     CUdevice wanted{};
     driver().context_device.about("the context to adopt", &wanted);
@@ -97,13 +117,14 @@ Context::Context(DeviceInfo device, CUcontext handle, std::shared_ptr<const Prim
 std::shared_ptr<const Context> Context::primary(int ordinal) {
     // This fails in a forked process, where a thread that is gone may hold the list's lock.
     device_count();
-    return context_list().find_or_add(
-        [&](const Context& open) { return open.hold_ && open.device_.ordinal == ordinal; },
-        [&] {
-            const DeviceInfo device = device_info(ordinal);
-            const auto hold = std::make_shared<const PrimaryHold>(device);
-            return std::shared_ptr<const Context>{new Context{device, hold->handle(), hold}};
-        });
+    if (auto open = context_list().find(
+            [&](const Context& one) { return one.hold_ && one.device_.ordinal == ordinal; })) {
+        return open;
+    }
+    const DeviceInfo device = device_info(ordinal);
+    const auto hold = std::make_shared<const PrimaryHold>(device);
+    return context_list().add(
+        std::shared_ptr<const Context>{new Context{device, hold->handle(), hold}});
 }
 
 std::shared_ptr<const Context> Context::adopt(CUcontext handle) {
@@ -113,6 +134,9 @@ std::shared_ptr<const Context> Context::adopt(CUcontext handle) {
              "runtime");
     }
     device_count();
+    if (auto open = context_list().with_handle(handle)) {
+        return open;
+    }
     const DeviceInfo device = device_info(ordinal_of(handle));
     unsigned flags = 0;
     int has_primary = 0;
@@ -122,9 +146,7 @@ std::shared_ptr<const Context> Context::adopt(CUcontext handle) {
             return context;
         }
     }
-    return context_list().find_or_add(
-        [&](const Context& open) { return open.handle_ == handle; },
-        [&] { return std::shared_ptr<const Context>{new Context{device, handle, nullptr}}; });
+    return context_list().add(std::shared_ptr<const Context>{new Context{device, handle, nullptr}});
 }
 
 std::shared_ptr<const Context> Context::current() {
@@ -132,8 +154,7 @@ std::shared_ptr<const Context> Context::current() {
     if (driver().context_current.attempt(&handle) != CUDA_SUCCESS) {
         return nullptr;
     }
-    return context_list().find_or_add([&](const Context& open) { return open.handle_ == handle; },
-                                      [] { return nullptr; });
+    return context_list().with_handle(handle);
 }
 
 CUresult Context::meaning_of(CUresult result, unsigned long long id) const noexcept {

@@ -28,10 +28,65 @@ void check_copy(std::size_t host_bytes, std::size_t device_bytes) {
 class StreamWork {
 public:
     StreamWork(const StreamState& stream, const char* name)
-        : stream_{&stream}, scope_{*stream.context}, capture_{capture_of(stream)}, name_{name} {
+        : stream_{&stream}, capture_{capture_of(stream)}, name_{name} {
         if (!capture_.is_active) {
             check_not_recording(name);
         }
+    }
+
+    /// The stream is the call's last argument.
+    template <class Function, class... Params>
+    void queue(const Call<Function>& call, Params... params) const {
+        call_on(*stream_->context, stream_->handle, call, params..., stream_->handle);
+    }
+
+    void use_device(const std::byte* data, Vetted vetted = Vetted::no) const {
+        if (vetted == Vetted::no) {
+            check_clear(data, obstacle_at(data));
+        }
+        hold(data);
+    }
+
+    /// One of them may be on another device, with or without peer access.
+    void use_devices(const std::byte* from, const std::byte* to) const {
+        const std::string at_source = obstacle_at(from);
+        const std::string at_target = obstacle_at(to);
+        if (!at_source.empty() && (!at_target.empty() || !is_on_a_device(from))) {
+            check_clear(from, at_source);
+        }
+        if (!at_target.empty() && !is_on_a_device(to)) {
+            check_clear(to, at_target);
+        }
+        hold(from);
+        hold(to);
+    }
+
+    void use_host(const std::byte* data) const {
+        if (capture_.is_active && is_pageable(data)) {
+            fail(ErrorCode::bad_request,
+                 "{} cannot be recorded with ordinary host memory, which each replay would use "
+                 "again; use a PinnedBuffer, or Stream::fill for one value",
+                 name_);
+        }
+        hold(data);
+    }
+
+    /// The driver is done with ordinary host memory when it returns, unless the device can reach
+    /// it.
+    void finish_with_host(const std::byte* data) const {
+        if (stream_->context->device().reaches_pageable_memory && is_pageable(data)) {
+            const UncapturedScope scope{*stream_->context};
+            driver().stream_synchronize(stream_->handle);
+        }
+    }
+
+private:
+    static bool is_pageable(const std::byte* data) {
+        return residence_of(device_address(data)) == Residence::unknown;
+    }
+
+    static bool is_on_a_device(const std::byte* data) {
+        return residence_of(device_address(data)) == Residence::device;
     }
 
     [[nodiscard]] std::string obstacle_at(const std::byte* data) const {
@@ -39,22 +94,11 @@ public:
                              device_address(data));
     }
 
-    void use_device(const std::byte* data) const {
-        if (const std::string obstacle = obstacle_at(data); !obstacle.empty()) {
+    void check_clear(const std::byte* data, const std::string& obstacle) const {
+        if (!obstacle.empty()) {
             fail(ErrorCode::bad_request, "{} on {} cannot use {}, which is {}", name_,
                  stream_->context->label(), fmt::ptr(data), obstacle);
         }
-        hold(data);
-    }
-
-    void use_host(const std::byte* data) const {
-        if (capture_.is_active && residence_of(device_address(data)) == Residence::unknown) {
-            fail(ErrorCode::bad_request,
-                 "{} cannot be recorded with ordinary host memory, which each replay would use "
-                 "again; use a PinnedBuffer, or Stream::fill for one value",
-                 name_);
-        }
-        hold(data);
     }
 
     void hold(const std::byte* data) const {
@@ -64,9 +108,7 @@ public:
         }
     }
 
-private:
     const StreamState* stream_;
-    ContextScope scope_;
     Capture capture_;
     const char* name_;
 };
@@ -79,34 +121,34 @@ bool repeats(std::span<const std::byte> bytes, std::size_t period, CUdeviceptr a
 
 template <class Word, class Fill>
 bool fill_with(const Fill& fill, DeviceSpan<std::byte> to, std::span<const std::byte> element,
-               CUstream stream) {
+               const StreamWork& work) {
     if (!repeats(element, sizeof(Word), device_address(to.data()))) {
         return false;
     }
     Word word{};
     std::memcpy(&word, element.data(), sizeof(word));
-    fill(device_address(to.data()), word, to.size() / sizeof(word), stream);
+    work.queue(fill, device_address(to.data()), word, to.size() / sizeof(word));
     return true;
 }
 
 bool fill_with_words(DeviceSpan<std::byte> to, std::span<const std::byte> element,
-                     CUstream stream) {
-    return fill_with<unsigned>(driver().fill_32, to, element, stream) ||
-           fill_with<unsigned short>(driver().fill_16, to, element, stream) ||
-           fill_with<unsigned char>(driver().fill_8, to, element, stream);
+                     const StreamWork& work) {
+    return fill_with<unsigned>(driver().fill_32, to, element, work) ||
+           fill_with<unsigned short>(driver().fill_16, to, element, work) ||
+           fill_with<unsigned char>(driver().fill_8, to, element, work);
 }
 
 /// The driver fills with four bytes at most. So this writes one element in pieces, which a graph
 /// can record, and then doubles what is there.
 void fill_by_doubling(DeviceSpan<std::byte> to, std::span<const std::byte> element,
-                      CUstream stream) {
+                      const StreamWork& work) {
     const CUdeviceptr start = device_address(to.data());
     const std::size_t piece = element.size() % 4 == 0 && start % 4 == 0 ? 4 : 1;
     for (std::size_t at = 0; at < element.size(); at += piece) {
-        fill_with_words(to.view(at, piece), element.subspan(at, piece), stream);
+        fill_with_words(to.view(at, piece), element.subspan(at, piece), work);
     }
     for (std::size_t done = element.size(); done < to.size(); done *= 2) {
-        driver().copy_async(start + done, start, std::min(done, to.size() - done), stream);
+        work.queue(driver().copy_async, start + done, start, std::min(done, to.size() - done));
     }
 }
 
@@ -133,30 +175,41 @@ void download_now(const Context& context, DeviceSpan<const std::byte> from,
     }
 }
 
-}  // namespace detail
-
-using detail::device_address;
-using detail::driver;
-
-void Stream::upload_bytes(std::span<const std::byte> from, DeviceSpan<std::byte> to) const {
-    detail::check_copy(from.size(), to.size());
+void upload_on(const StreamState& stream, std::span<const std::byte> from, DeviceSpan<std::byte> to,
+               Vetted vetted) {
+    check_copy(from.size(), to.size());
     if (!from.empty()) {
-        const detail::StreamWork work{*state_, "an upload"};
+        const StreamWork work{stream, "an upload"};
         work.use_host(from.data());
-        work.use_device(to.data());
-        driver().copy_to_device_async(device_address(to.data()), from.data(), from.size(),
-                                      native());
+        work.use_device(to.data(), vetted);
+        work.queue(driver().copy_to_device_async, device_address(to.data()), from.data(),
+                   from.size());
+        work.finish_with_host(from.data());
     }
 }
 
-void Stream::download_bytes(DeviceSpan<const std::byte> from, std::span<std::byte> to) const {
-    detail::check_copy(to.size(), from.size());
+void download_on(const StreamState& stream, DeviceSpan<const std::byte> from,
+                 std::span<std::byte> to, Vetted vetted) {
+    check_copy(to.size(), from.size());
     if (!to.empty()) {
-        const detail::StreamWork work{*state_, "a download"};
-        work.use_device(from.data());
+        const StreamWork work{stream, "a download"};
+        work.use_device(from.data(), vetted);
         work.use_host(to.data());
-        driver().copy_to_host_async(to.data(), device_address(from.data()), to.size(), native());
+        work.queue(driver().copy_to_host_async, to.data(), device_address(from.data()), to.size());
+        work.finish_with_host(to.data());
     }
+}
+
+}  // namespace detail
+
+using detail::device_address;
+
+void Stream::upload_bytes(std::span<const std::byte> from, DeviceSpan<std::byte> to) const {
+    upload_on(*state_, from, to, detail::Vetted::no);
+}
+
+void Stream::download_bytes(DeviceSpan<const std::byte> from, std::span<std::byte> to) const {
+    download_on(*state_, from, to, detail::Vetted::no);
 }
 
 void Stream::copy_bytes(DeviceSpan<const std::byte> from, DeviceSpan<std::byte> to) const {
@@ -175,24 +228,16 @@ void Stream::copy_bytes(DeviceSpan<const std::byte> from, DeviceSpan<std::byte> 
         detail::fail(ErrorCode::bad_request, "a copy's source and target overlap");
     }
     const detail::StreamWork work{*state_, "a copy"};
-    // One end may be on another device, with or without peer access.
-    const bool is_outward = work.obstacle_at(from.data()).empty();
-    work.use_device(is_outward ? from.data() : to.data());
-    const std::byte* other = is_outward ? to.data() : from.data();
-    if (detail::residence_of(device_address(other)) == detail::Residence::device) {
-        work.hold(other);
-    } else {
-        work.use_device(other);
-    }
-    driver().copy_async(target, source, to.size(), native());
+    work.use_devices(from.data(), to.data());
+    work.queue(detail::driver().copy_async, target, source, to.size());
 }
 
 void Stream::fill_bytes(DeviceSpan<std::byte> to, std::span<const std::byte> element) const {
     if (to.size() != 0) {
         const detail::StreamWork work{*state_, "a fill"};
         work.use_device(to.data());
-        if (!detail::fill_with_words(to, element, native())) {
-            detail::fill_by_doubling(to, element, native());
+        if (!detail::fill_with_words(to, element, work)) {
+            detail::fill_by_doubling(to, element, work);
         }
     }
 }

@@ -49,7 +49,7 @@ bool Event::done() const {
 double Event::milliseconds_since(const Event& start) const {
     start.synchronize();
     synchronize();
-    const ContextScope scope{state_->context()};
+    const UncapturedScope scope{state_->context()};
     float milliseconds = 0;
     driver().event_elapsed.about(
         "two events, which must both be timed, and have been recorded on one device", &milliseconds,

@@ -8,19 +8,31 @@
 
 #include <algorithm>
 #include <array>
+#include <mutex>
 
 namespace gantry::detail {
 namespace {
 
+/// A fault outlives its context: it is in the way of the next `Device` too. If only a destructor
+/// met it before, that is the first that the host hears of it, so the last list is kept.
 std::string recent_launches(const Context* context) {
+    struct LastList {
+        std::mutex mutex;
+        std::string text{"Gantry knows of no launch, so the work may be the host's own"};
+    };
+    // Never destroyed, so that it outlives the host's static objects.
+    static LastList& last = *new LastList;  // NOLINT(*-avoid-non-const-global-variables)
+
     const auto lines = context == nullptr ? std::vector<std::string>{} : context->history().lines();
-    if (lines.empty()) {
-        return "Gantry knows of no launch there, so the work may be the host's own";
+    const std::scoped_lock lock{last.mutex};
+    if (!lines.empty()) {
+        last.text = fmt::format(
+            "Gantry's last launches on {}, oldest first:\n  {}\nset {}=1 to wait for each launch, "
+            "and "
+            "so find the one that faults",
+            context->label(), joined(lines, "\n  "), blocking_variable);
     }
-    return fmt::format(
-        "Gantry's last launches there, oldest first:\n  {}\nset {}=1 to wait for each launch, and "
-        "so find the one that faults",
-        joined(lines, "\n  "), blocking_variable);
+    return last.text;
 }
 
 }  // namespace
@@ -66,9 +78,8 @@ void fail_call(std::string_view call, std::string_view subject, CUresult result)
     if (is_fault(result)) {
         const auto context = Context::current();
         throw ContextLost{
-            fmt::format("{}\nthis is a fault in earlier work on {}, not in this call\n{}\n{}", text,
-                        context ? context->label() : "the device", fault_consequence,
-                        recent_launches(context.get()))};
+            fmt::format("{}\nthis is a fault in earlier work, not in this call\n{}\n{}", text,
+                        fault_consequence, recent_launches(context.get()))};
     }
     if (means_gone(result)) {
         throw ContextLost{fmt::format("{}\n{}", text, why_gone(result))};

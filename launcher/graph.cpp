@@ -10,9 +10,11 @@
 #include "ptx/host/wording.hpp"
 
 #include <gantry/device.hpp>
+#include <gantry/event.hpp>
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace gantry {
 namespace detail {
@@ -57,22 +59,23 @@ LaunchRequest reshaped(const GraphLaunch& launch, const LaunchRequest& wanted) {
 
 class GraphState {
 public:
-    GraphState(const std::shared_ptr<const Context>& context, OpenRecording& open)
-        : graph_{context, [&] { return open.finish(); }, driver().graph_destroy},
+    GraphState(const Device& device, OpenRecording& open)
+        : device_{device},
+          graph_{Access::state(device)->context, [&] { return open.finish(); },
+                 driver().graph_destroy},
           launches_{std::move(open.recording().launches)},
           held_by_copies_{std::move(open.recording().held_by_copies)},
-          replay_{context, [this] { return instantiate(); }, driver().replay_destroy},
-          entry_{context->history(), {graph_name(launches_)}} {}
+          replay_{Access::state(device)->context, [this] { return instantiate(); },
+                  driver().replay_destroy},
+          entry_{context().history(), {graph_name(launches_)}} {}
     GraphState(const GraphState&) = delete;
     GraphState(GraphState&&) = delete;
     GraphState& operator=(const GraphState&) = delete;
     GraphState& operator=(GraphState&&) = delete;
 
     ~GraphState() {
-        const auto needs_wait = [](const Holdings& held) { return held.needs_wait_before({}); };
-        if (needs_wait(held_by_copies_) ||
-            std::ranges::any_of(launches_, needs_wait, &GraphLaunch::held)) {
-            clean_up_in(context(), [this] { wait_for_replays(); });
+        if (last_replay_) {
+            clean_up_in(context(), [this] { last_replay_->synchronize(); });
         }
     }
 
@@ -102,10 +105,16 @@ public:
         const LaunchNote note{.entry = entry_.number(), .stream = stream.handle};
         const auto queue = [&] {
             const std::scoped_lock lock{mutex_};
-            check_borrowed();
+            const Needs& needs = current_needs();
+            check_borrowed(needs);
             driver().replay_launch.about(name(), handle(), stream.handle);
-            last_stream_ = on;
             entry_.history().add(note, {});
+            if (needs.has_stream_ordered) {
+                if (!last_replay_) {
+                    last_replay_.emplace(device_, EventOptions{.timed = false});
+                }
+                last_replay_->record(on);
+            }
         };
         tracing_.run({&context(), &entry_.launched(), note, {}, site}, false, std::ref(queue));
     }
@@ -126,18 +135,25 @@ public:
         const LaunchRequest request =
             wanted == nullptr ? launch.request : reshaped(launch, *wanted);
         const LaunchShape shape = shape_for(kernel, request, packed.shared_bytes);
-        if (launch.held.needs_wait_before(held)) {
-            wait_for_replays();
+        if (last_replay_ && launch.held.drops_stream_ordered(held)) {
+            last_replay_->synchronize();
         }
         set_node(launch, request, shape, block);
-        if (!launch.held.borrowed().empty() || !held.borrowed().empty()) {
-            borrowed_.reset();
+        if (!launch.held.borrowed().empty() || !held.borrowed().empty() ||
+            launch.held.has_stream_ordered() != held.has_stream_ordered()) {
+            needs_.reset();
         }
         launch.request = request;
         std::swap(launch.held, held);
     }
 
 private:
+    /// Of all the holdings together.
+    struct Needs {
+        std::map<std::uint64_t, const Holdings::Borrowed*> borrowed{};
+        bool has_stream_ordered{false};
+    };
+
     [[nodiscard]] const Context& context() const noexcept { return graph_.context(); }
     [[nodiscard]] const std::string& name() const noexcept { return entry_.launched().name; }
 
@@ -185,27 +201,25 @@ private:
         }
     }
 
-    /// Replays run one after another, so the last one's stream stands for them all.
-    void wait_for_replays() const {
-        if (last_stream_) {
-            last_stream_->synchronize();
-        }
-    }
-
-    /// One driver call for each allocation, however many launches use it.
-    void check_borrowed() {
-        if (!borrowed_) {
-            std::map<std::uint64_t, const Holdings::Borrowed*> all;
+    const Needs& current_needs() {
+        if (!needs_) {
+            Needs all;
             const auto add_from = [&](const Holdings& held) {
+                all.has_stream_ordered |= held.has_stream_ordered();
                 for (const Holdings::Borrowed& one : held.borrowed()) {
-                    all.emplace(one.allocation, &one);
+                    all.borrowed.emplace(one.allocation, &one);
                 }
             };
             std::ranges::for_each(launches_, add_from, &GraphLaunch::held);
             add_from(held_by_copies_);
-            borrowed_ = std::move(all);
+            needs_ = std::move(all);
         }
-        for (const auto& [allocation, one] : *borrowed_) {
+        return *needs_;
+    }
+
+    /// One driver call for each allocation, however many launches use it.
+    void check_borrowed(const Needs& needs) const {
+        for (const auto& [allocation, one] : needs.borrowed) {
             if (allocation_id(one->address) != allocation) {
                 fail(ErrorCode::arguments_refused,
                      "{} cannot be launched: {} uses {:#x}, which has been freed since; update it, "
@@ -215,6 +229,7 @@ private:
         }
     }
 
+    Device device_;
     Owned<CUgraph> graph_;  ///< whose nodes name those of `replay_`
     std::vector<GraphLaunch> launches_;
     Holdings held_by_copies_;
@@ -223,8 +238,10 @@ private:
     Tracing tracing_;
 
     std::mutex mutex_;  ///< the driver does not guard a graph
-    std::optional<Stream> last_stream_;
-    std::optional<std::map<std::uint64_t, const Holdings::Borrowed*>> borrowed_;
+    std::optional<Needs> needs_;
+
+    /// Of those that used stream-ordered memory. Replays run one after another.
+    std::optional<Event> last_replay_;
 };
 
 namespace {
@@ -239,7 +256,7 @@ std::shared_ptr<GraphState> record_graph(const Device& device,
     OpenRecording open{*Access::state(stream)};
     work(stream);
     const std::scoped_lock lock{open.recording().mutex};
-    return std::make_shared<GraphState>(Access::state(device)->context, open);
+    return std::make_shared<GraphState>(device, open);
 }
 
 }  // namespace

@@ -22,7 +22,11 @@ void Holdings::keep_all_in(std::span<const std::byte> block) {
     }
 }
 
-bool Holdings::needs_wait_before(const Holdings& next) const {
+bool Holdings::has_stream_ordered() const {
+    return drops_stream_ordered({});
+}
+
+bool Holdings::drops_stream_ordered(const Holdings& next) const {
     return std::ranges::any_of(kept_, [&](const auto& memory) {
         return memory->is_stream_ordered() && !next.kept_.contains(memory);
     });

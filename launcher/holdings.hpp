@@ -29,8 +29,11 @@ public:
 
     [[nodiscard]] const std::vector<Borrowed>& borrowed() const noexcept { return borrowed_; }
 
-    /// Whether it has memory that `next` lacks, and that is freed without waiting for a replay.
-    [[nodiscard]] bool needs_wait_before(const Holdings& next) const;
+    /// Such memory is freed without waiting for a replay.
+    [[nodiscard]] bool has_stream_ordered() const;
+
+    /// Whether it has some of that which `next` lacks.
+    [[nodiscard]] bool drops_stream_ordered(const Holdings& next) const;
 
 private:
     std::set<std::shared_ptr<const Memory>> kept_;

@@ -45,14 +45,20 @@ KernelLimits open_limits(CUfunction function, const Resources& resources, const 
         return value;
     };
     const int max_threads = attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
-    const int max_shared =
-        static_cast<int>(device.max_shared_bytes) - attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
-    driver().function_set.about(label, function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                max_shared);
+    // A kernel that may not have it can still be launched without.
+    const auto allow = [&](CUfunction_attribute which, int value) {
+        if (const CUresult result = driver().function_set.attempt(function, which, value);
+            result != CUDA_ERROR_INVALID_VALUE) {
+            driver().function_set.check(result, label);
+        }
+    };
+    allow(
+        CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+        static_cast<int>(device.max_shared_bytes) - attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES));
     if (device.has_clusters) {
-        driver().function_set.about(label, function,
-                                    CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
+        allow(CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
     }
+    const int max_shared = attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
     int blocks_to_fill = 0;
     int best_threads = 0;
     driver().best_block_size.about(label, &blocks_to_fill, &best_threads, function, nullptr, 0, 0);

@@ -6,6 +6,7 @@
 #include <exception>
 #include <memory>
 #include <optional>
+#include <type_traits>
 #include <utility>
 
 /// What a thread needs around a driver call, undone afterwards so that the host notices nothing.
@@ -108,6 +109,18 @@ CUresult attempt_on(const Context& context, CUstream stream, const Attempt& atte
     }
     const ContextSwitch current{context.handle()};
     return attempt();
+}
+
+/// The same, and it throws on failure.
+template <class... Params>
+void call_on(const Context& context, CUstream stream, const Call<CUresult (*)(Params...)>& call,
+             std::type_identity_t<Params>... params) {
+    const CUresult result = attempt_on(context, stream, [&] { return call.attempt(params...); });
+    if (result != CUDA_SUCCESS) [[unlikely]] {
+        // A fault is explained from the context that is current.
+        const ContextSwitch current{context.handle()};
+        call.check(result);
+    }
 }
 
 /// Owns a module, stream, event or graph of the driver's, and keeps its context alive.

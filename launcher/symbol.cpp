@@ -119,7 +119,7 @@ void write_variable(const SymbolState& symbol, std::span<const std::byte> from,
     } else {
         check_same_device(*Access::state(*stream), symbol.module->context(), symbol.label);
         check_values(symbol, from, to.size(), stream->native());
-        stream->upload(from, to);
+        upload_on(*Access::state(*stream), from, to, Vetted::yes);
     }
 }
 
@@ -130,7 +130,7 @@ void read_variable(const SymbolState& symbol, DeviceSpan<const std::byte> from,
         download_now(symbol.module->context(), from, to);
     } else {
         check_same_device(*Access::state(*stream), symbol.module->context(), symbol.label);
-        stream->download(from, to);
+        download_on(*Access::state(*stream), from, to, Vetted::yes);
     }
 }
 

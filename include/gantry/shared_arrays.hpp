@@ -1,8 +1,10 @@
 #pragma once
 
 // Host and device code both include this. Gantry gives it to NVRTC, so it needs no include path.
+// Device code needs only C++17.
 
-#ifndef __CUDACC_RTC__
+#if !defined(__CUDACC_RTC__) && __cplusplus >= 202002L
+#define GANTRY_CAN_LAUNCH
 #include <gantry/detail/argument.hpp>
 
 #include <cstddef>
@@ -57,7 +59,7 @@ class SharedArrays {
     static_assert(sizeof...(T) != 0, "gantry: SharedArrays needs at least one type");
 
 public:
-#ifndef __CUDACC_RTC__
+#ifdef GANTRY_CAN_LAUNCH
     /// A count for each type. A negative or huge one is refused at launch.
     template <class... Counts>
         requires(sizeof...(Counts) == sizeof...(T) && (std::is_integral_v<Counts> && ...))
@@ -110,7 +112,7 @@ private:
     unsigned counts_[sizeof...(T)];
 };
 
-#ifndef __CUDACC_RTC__
+#ifdef GANTRY_CAN_LAUNCH
 template <class... T>
 struct detail::Describe<SharedArrays<T...>> {
     template <class Reader>
@@ -129,3 +131,4 @@ struct detail::Describe<SharedArrays<T...>> {
 // NOLINTEND(modernize-avoid-c-arrays,*-constant-array-index)
 
 #undef GANTRY_ANYWHERE
+#undef GANTRY_CAN_LAUNCH

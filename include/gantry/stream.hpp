@@ -35,7 +35,8 @@ public:
     explicit Stream(const Device& device) : Stream{device, {}} {}
     explicit Stream(const Device& device, const StreamOptions& options);
 
-    /// Queues work on a `CUstream` or `cudaStream_t` of the host's, and never destroys it.
+    /// Queues work on a `CUstream` or `cudaStream_t` of the host's, and never destroys it. The host
+    /// must keep it while it is used, and until the buffers from its `allocate` are gone.
     [[nodiscard]] static Stream adopt(const Device& device, CUstream_st* stream);
 
     /// Memory for the work that follows on this stream. It is not initialised, and is freed after

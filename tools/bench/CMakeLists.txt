@@ -33,7 +33,8 @@ add_executable(gantry-bench
     kernel_rows.cpp
     launch_rows.cpp
     main.cpp
-    process.cpp)
+    process.cpp
+    stream_rows.cpp)
 gantry_internal(gantry-bench)
 target_compile_definitions(gantry-bench PRIVATE
     GANTRY_CLI="$<TARGET_FILE:gantry-cli>" GANTRY_CUBLAS="${GANTRY_CUBLAS}")

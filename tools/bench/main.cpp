@@ -26,6 +26,8 @@ constexpr std::array rows{
     Row{"launch/raw-pointers", "cuLaunchKernel", 0.92, launch_raw_pointers},
     Row{"launch/threads", "cuLaunchKernel on 8 threads", 0.95, launch_threads},
     Row{"launch/graph", "a loop of cuLaunchKernel", 3.5, launch_graph},
+    Row{"stream/symbol", "cuMemcpyHtoDAsync", 0.95, stream_symbol},
+    Row{"stream/copy", "cuMemcpyAsync", 0.92, stream_copy},
     Row{"vadd/large", "cub::DeviceTransform", 0.99, vadd_large},
     Row{"reduce/large", "cub::DeviceReduce::Sum", 0.99, reduce_large},
     Row{"reduce/small", "cub::DeviceReduce::Sum", 1.5, reduce_small},

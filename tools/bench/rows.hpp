@@ -20,6 +20,8 @@ Measurement launch_default_stream(const Device& gpu);
 Measurement launch_raw_pointers(const Device& gpu);
 Measurement launch_threads(const Device& gpu);
 Measurement launch_graph(const Device& gpu);
+Measurement stream_symbol(const Device& gpu);
+Measurement stream_copy(const Device& gpu);
 Measurement vadd_large(const Device& gpu);
 Measurement reduce_large(const Device& gpu);
 Measurement reduce_small(const Device& gpu);

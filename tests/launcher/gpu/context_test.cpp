@@ -63,6 +63,25 @@ TEST_CASE("two contexts on one GPU each have their own salt and thread") {
     CHECK(current_on_thread() == hosts.handle());
 }
 
+TEST_CASE("a stream's copies and fills keep their order while the host's context is current") {
+    const Device gpu = require_gpu();
+    const Kernel season = gpu.load(seasoning()).kernel("season");
+    const Stream stream{gpu};
+    auto values = gpu.allocate<int>(1 << 24);
+    auto pinned = gpu.allocate_pinned<int>(2);
+    const HostContext hosts;
+    for (int round = 1; round <= 20; ++round) {
+        stream.fill(values, round);
+        stream.upload(std::array{-round}, values.view(1, 1));
+        season.launch(LaunchConfig{1, 8}.on(stream), values);
+        stream.copy(values.view(values.size() - 1, 1), values.view(0, 1));
+        stream.download(values.view(0, 2), pinned);
+        stream.synchronize();
+        CHECK(std::vector(pinned.begin(), pinned.end()) == std::vector{round, -round});
+    }
+    CHECK(current_on_thread() == hosts.handle());
+}
+
 TEST_CASE("handles outlive a context that the host destroys") {
     require_gpu();
     const CapturedLog log;
@@ -73,6 +92,8 @@ TEST_CASE("handles outlive a context that the host destroys") {
         const Kernel season = gpu.load(seasoning()).kernel("season");
         auto out = gpu.allocate<int>(8);
         hosts.reset();
+        check_error(ErrorCode::driver_failed, {"the context to adopt", "destroyed"},
+                    [&] { static_cast<void>(Device::adopt(gpu.native())); });
         check_error(ErrorCode::driver_failed, {"destroyed the context"},
                     [&] { season.launch({1, 8}, out); });
         check_error(ErrorCode::driver_failed, {"destroyed the context"},

@@ -26,11 +26,17 @@ TEST_CASE("a fault is reported by a later call with the launches before it") {
         put.launch({2, 32}, out, 1L << 40U);
     }
     const Phrases phrases{
-        "CUDA_ERROR_ILLEGAL_ADDRESS", "earlier work on device 0", "context is lost",
-        "put<<<1, 1>>>(out = 0x",     "put<<<2, 32>>>",           "at = 1099511627776)"};
+        "CUDA_ERROR_ILLEGAL_ADDRESS", "earlier work",   "launches on device 0", "context is lost",
+        "put<<<1, 1>>>(out = 0x",     "put<<<2, 32>>>", "at = 1099511627776)"};
     check_error(ErrorCode::driver_failed, phrases, [&] { static_cast<void>(gpu.download(out)); });
     check_error(ErrorCode::driver_failed, phrases, [&] { Stream{gpu}; });
     CHECK_THROWS_AS(gpu.synchronize(), ContextLost);
+}
+
+TEST_CASE("a fault that only destructors met is explained to the next device") {
+    scribbling(require_gpu()).kernel("put").launch({1, 1}, nullptr, 3);
+    check_error(ErrorCode::driver_failed, {"earlier work", "put<<<1, 1>>>(out = 0x0, at = 3)"},
+                [] { Device{}.synchronize(); });
 }
 
 TEST_CASE("a blocking launch names the kernel whose assertion failed") {

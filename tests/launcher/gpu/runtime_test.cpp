@@ -96,7 +96,9 @@ TEST_CASE("launches and sums and frees inside the host's own capture leave it wh
 
     REQUIRE(cudaStreamBeginCapture(stream.native(), cudaStreamCaptureModeGlobal) == cudaSuccess);
     const Kernel square = squaring(gpu);
-    square.launch(cover(count).on(stream), x, count);
+    const Stream adopted = Stream::adopt(Device::adopt(current_on_thread()), stream.native());
+    square.launch(cover(count).on(adopted), x, count);
+    CHECK(gpu.download(gpu.upload(std::vector{5})).front() == 5);
     doomed = {};
     doomed_in_order = {};
     static_cast<void>(gpu.allocate_pinned<int>(1));

@@ -61,8 +61,9 @@ TEST_CASE_FIXTURE(Faulting, "a fault says that it is from earlier work and lists
         "  good<<<(2, 3, 1), 64, 16>>>(e = {{-4, 0.5}}, a = 1.5, b = 1), 3 times\n"
         "  bad<<<5, 32>>>(out = 0x1000, n = -9) on stream {}\n",
         fmt::ptr(stream.native()));
-    check_says(error_of_next_call(), {"cuCtxSynchronize failed", "earlier work on device 0",
-                                      "context is lost", list, "GANTRY_LAUNCH_BLOCKING=1"});
+    check_says(error_of_next_call(),
+               {"cuCtxSynchronize failed", "earlier work", "launches on device 0",
+                "context is lost", list, "GANTRY_LAUNCH_BLOCKING=1"});
     check_error(ErrorCode::driver_failed, {"for kernel good", "not in this call", list},
                 [&] { good.launch(cover(1).on(stream), HostExtent{}, 0, false); });
 }

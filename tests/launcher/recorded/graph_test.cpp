@@ -114,7 +114,7 @@ TEST_CASE_FIXTURE(Graphs, "a graph keeps Gantry's memory however it was passed")
 
     // Freeing in a stream's order would not have waited for the replay.
     const auto& calls = recording().calls;
-    CHECK(std::ranges::find(calls, "cuStreamSynchronize") <
+    CHECK(std::ranges::find(calls, "cuEventSynchronize") <
           std::ranges::find(calls, "cuMemFreeAsync"));
 }
 

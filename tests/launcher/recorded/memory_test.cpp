@@ -93,6 +93,21 @@ TEST_CASE_FIXTURE(Recorded, "a stream copies to and from pinned and ordinary mem
                 [&] { static_cast<void>(stream.allocate<char>(1U << 31U)); });
 }
 
+TEST_CASE_FIXTURE(Recorded,
+                  "a copy of ordinary host memory is waited for if the device reaches it") {
+    recording().reaches_pageable_memory = true;
+    const Device gpu;
+    const Stream stream{gpu};
+    auto values = gpu.allocate<int>(1);
+    const auto waits = [] { return std::ranges::count(recording().calls, "cuStreamSynchronize"); };
+    stream.upload(gpu.allocate_pinned<int>(1), values);
+    CHECK(waits() == 0);
+    std::array ordinary{1};
+    stream.upload(ordinary, values);
+    stream.download(values, ordinary);
+    CHECK(waits() == 2);
+}
+
 template <std::size_t Size>
 void check_fills(const Device& gpu) {
     using Element = std::array<unsigned char, Size>;

@@ -1,4 +1,5 @@
 #include "tests/launcher/recorded/fixture.hpp"
+#include "tests/support/toolkit.hpp"
 
 #include <array>
 
@@ -72,6 +73,32 @@ TEST_CASE_FIXTURE(Recorded, "shared arrays of other types or sizes than can be a
     CHECK(recording().launches.size() == 1);
 }
 
+TEST_CASE_FIXTURE(Recorded, "nvcc builds a kernel with shared arrays in C++17 and a host in C++20" *
+                                doctest::skip(!has_nvcc)) {
+    const TempFolder folder;
+    const std::string headers = "-I" + project_file("include").string();
+    const auto kernel = folder.write("k.cu", R"(
+        #include <gantry/shared_arrays.hpp>
+        __global__ void k(gantry::SharedArrays<int, float> a, float** out) { *out = a.get<1>(); })");
+    Device{}
+        .load(Image::read(
+            nvcc(folder, "k.cubin", kernel, {headers, "-std=c++17", "-cubin", "-arch=sm_90"})))
+        .kernel("k")
+        .launch({1, 1}, SharedArrays<int, float>{2, 3}, nullptr);
+    CHECK(last_launch().shared_bytes == 20);
+
+    const auto host = folder.write("host.cu", R"(
+        #include "k.cu"
+        #include <gantry/gantry.hpp>
+        void use(const gantry::Module& module) {
+            module.symbol<int>("n").write(1);
+            module.kernel("k").launch({1, 1}, gantry::SharedArrays<int, float>{2, 3}, nullptr);
+        })");
+    CHECK(
+        Image::read(nvcc(folder, "host.o", host, {headers, "-std=c++20", "-c"})).kernels().size() ==
+        1);
+}
+
 TEST_CASE_FIXTURE(Recorded, "a kernel may use all the shared memory that its static leaves") {
     recording().static_shared_bytes = 30'000;
     const Module module = staging_module();
@@ -84,6 +111,11 @@ TEST_CASE_FIXTURE(Recorded, "a kernel may use all the shared memory that its sta
     check_bad_launch(
         idle, cover(1).shared_bytes(70'001),
         {"70001", "limit is 70000", "device has 100000", "static shared memory takes 30000"});
+}
+
+TEST_CASE_FIXTURE(Recorded, "a kernel that may not opt in keeps the limit that it has") {
+    recording().failures["cuFuncSetAttribute"] = CUDA_ERROR_INVALID_VALUE;
+    CHECK(kernel_with("").max_shared_bytes() == 49'152);
 }
 
 TEST_CASE_FIXTURE(Recorded, "a launch carries the attributes that it was given") {

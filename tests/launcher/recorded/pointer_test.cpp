@@ -22,7 +22,7 @@ Module pointer_kernels(const Device& gpu) {
 
 template <class T>
 void check_unreachable(const Kernel& kernel, const T& argument, Phrases phrases) {
-    const std::size_t before = recording().launch_count;
+    const std::size_t before = recording().launches.size();
     // The second time, its type has been matched.
     for (int twice = 0; twice < 2; ++twice) {
         check_error(ErrorCode::arguments_refused, phrases,

@@ -8,7 +8,10 @@ namespace {
 
 constexpr int largest_cluster = 16;
 
-int function_attribute(CUfunction_attribute which) {
+int function_attribute(CUfunction_attribute which, CUfunction function) {
+    if (which == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) {
+        return function->max_shared_bytes;
+    }
     return which == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? recording().max_block_threads
                                                             : recording().static_shared_bytes;
 }
@@ -117,8 +120,10 @@ Entries module_entries() {
                        std::tie(*offset, *size) = params[i];
                        return CUDA_SUCCESS;
                    }),
-        in_context("cuFuncGetAttribute", [](int* value, CUfunction_attribute which,
-                                            CUfunction) { *value = function_attribute(which); }),
+        in_context("cuFuncGetAttribute",
+                   [](int* value, CUfunction_attribute which, CUfunction function) {
+                       *value = function_attribute(which, function);
+                   }),
         in_context("cuFuncSetAttribute",
                    [](CUfunction function, CUfunction_attribute which, int value) {
                        if (which == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) {
