@@ -1,6 +1,7 @@
 #include "launcher/capture.hpp"
 
 #include "ptx/host/fail.hpp"
+#include "ptx/host/immortal.hpp"
 
 #include <algorithm>
 #include <map>
@@ -13,12 +14,6 @@ struct RecordingList {
     std::mutex mutex;
     std::map<cuuint64_t, std::shared_ptr<GraphRecording>> open;
 };
-
-RecordingList& recording_list() {
-    // Never destroyed, so that it outlives the host's static objects.
-    static RecordingList& list = *new RecordingList;  // NOLINT(*-avoid-non-const-global-variables)
-    return list;
-}
 
 struct CaptureInfo {
     cuuint64_t id{0};
@@ -42,10 +37,9 @@ OpenRecording::OpenRecording(const StreamState& stream) : stream_{&stream} {
     const ContextScope scope{*stream.context};
     // In any other mode, an allocation on some other thread of the host's would fail.
     driver().capture_begin(stream.handle, CU_STREAM_CAPTURE_MODE_RELAXED);
-    is_capturing_ = true;
     try {
         id_ = capture_info(*stream.context, stream.handle).id;
-        RecordingList& list = recording_list();
+        auto& list = immortal<RecordingList>();
         const std::scoped_lock lock{list.mutex};
         list.open.emplace(id_, recording_);
     } catch (...) {
@@ -58,7 +52,7 @@ OpenRecording::OpenRecording(const StreamState& stream) : stream_{&stream} {
 OpenRecording::~OpenRecording() {
     abandon();
     --GraphRecording::open_count;
-    RecordingList& list = recording_list();
+    auto& list = immortal<RecordingList>();
     const std::scoped_lock lock{list.mutex};
     list.open.erase(id_);
 }
@@ -98,7 +92,7 @@ Capture capture_of(const Context& context, CUstream stream) {
         return {status != CU_STREAM_CAPTURE_STATUS_NONE};
     }
     const cuuint64_t id = capture_info(context, stream).id;
-    RecordingList& list = recording_list();
+    auto& list = immortal<RecordingList>();
     const std::scoped_lock lock{list.mutex};
     const auto found = list.open.find(id);
     return {true, found == list.open.end() ? nullptr : found->second};
@@ -116,7 +110,7 @@ void check_not_recording(std::string_view work) {
     if (!GraphRecording::any()) {
         return;
     }
-    RecordingList& list = recording_list();
+    auto& list = immortal<RecordingList>();
     const std::scoped_lock lock{list.mutex};
     if (std::ranges::any_of(list.open, [](const auto& open) {
             return open.second->thread == std::this_thread::get_id();

@@ -60,7 +60,7 @@ private:
     const StreamState* stream_;
     std::shared_ptr<GraphRecording> recording_{std::make_shared<GraphRecording>()};
     cuuint64_t id_{0};
-    bool is_capturing_{false};
+    bool is_capturing_{true};
 };
 
 struct Capture {

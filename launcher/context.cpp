@@ -3,6 +3,7 @@
 #include "launcher/failure.hpp"
 #include "launcher/scope.hpp"
 #include "ptx/host/fail.hpp"
+#include "ptx/host/immortal.hpp"
 
 #include <fmt/format.h>
 
@@ -51,12 +52,6 @@ private:
     std::mutex mutex_;
     std::vector<std::weak_ptr<const Context>> open_;
 };
-
-ContextList& context_list() {
-    // Never destroyed, so that it outlives the host's static objects.
-    static ContextList& list = *new ContextList;  // NOLINT(*-avoid-non-const-global-variables)
-    return list;
-}
 
 int ordinal_of(CUcontext handle) {
     unsigned long long id = 0;
@@ -114,16 +109,20 @@ Context::Context(DeviceInfo device, CUcontext handle, std::shared_ptr<const Prim
     log_debug("opened {}", label_);
 }
 
+Context::~Context() {
+    clean_up([this] { bequeath_launches(*this); });
+}
+
 std::shared_ptr<const Context> Context::primary(int ordinal) {
     // This fails in a forked process, where a thread that is gone may hold the list's lock.
     device_count();
-    if (auto open = context_list().find(
+    if (auto open = immortal<ContextList>().find(
             [&](const Context& one) { return one.hold_ && one.device_.ordinal == ordinal; })) {
         return open;
     }
     const DeviceInfo device = device_info(ordinal);
     const auto hold = std::make_shared<const PrimaryHold>(device);
-    return context_list().add(
+    return immortal<ContextList>().add(
         std::shared_ptr<const Context>{new Context{device, hold->handle(), hold}});
 }
 
@@ -134,7 +133,7 @@ std::shared_ptr<const Context> Context::adopt(CUcontext handle) {
              "runtime");
     }
     device_count();
-    if (auto open = context_list().with_handle(handle)) {
+    if (auto open = immortal<ContextList>().with_handle(handle)) {
         return open;
     }
     const DeviceInfo device = device_info(ordinal_of(handle));
@@ -146,7 +145,8 @@ std::shared_ptr<const Context> Context::adopt(CUcontext handle) {
             return context;
         }
     }
-    return context_list().add(std::shared_ptr<const Context>{new Context{device, handle, nullptr}});
+    return immortal<ContextList>().add(
+        std::shared_ptr<const Context>{new Context{device, handle, nullptr}});
 }
 
 std::shared_ptr<const Context> Context::current() {
@@ -154,7 +154,7 @@ std::shared_ptr<const Context> Context::current() {
     if (driver().context_current.attempt(&handle) != CUDA_SUCCESS) {
         return nullptr;
     }
-    return context_list().with_handle(handle);
+    return immortal<ContextList>().with_handle(handle);
 }
 
 CUresult Context::meaning_of(CUresult result, unsigned long long id) const noexcept {

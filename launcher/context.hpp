@@ -24,7 +24,7 @@ public:
     Context(Context&&) = delete;
     Context& operator=(const Context&) = delete;
     Context& operator=(Context&&) = delete;
-    ~Context() = default;
+    ~Context();
 
     [[nodiscard]] const DeviceInfo& device() const noexcept { return device_; }
     [[nodiscard]] CUcontext handle() const noexcept { return handle_; }

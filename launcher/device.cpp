@@ -8,6 +8,7 @@
 #include "launcher/module_state.hpp"
 #include "ptx/host/access.hpp"
 #include "ptx/host/fail.hpp"
+#include "ptx/host/immortal.hpp"
 
 namespace gantry {
 namespace {
@@ -21,8 +22,7 @@ std::shared_ptr<detail::DeviceState> open_device(std::shared_ptr<const Context> 
         std::mutex mutex;
         std::map<const Context*, std::weak_ptr<detail::DeviceState>> open;
     };
-    // Never destroyed, so that it outlives the host's static objects.
-    static Registry& registry = *new Registry;  // NOLINT(*-avoid-non-const-global-variables)
+    auto& registry = detail::immortal<Registry>();
 
     const std::scoped_lock lock{registry.mutex};
     std::erase_if(registry.open, [](const auto& entry) { return entry.second.expired(); });

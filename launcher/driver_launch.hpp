@@ -15,35 +15,44 @@
 /// A checked launch in the driver's terms. What points into itself is not copied.
 namespace gantry::detail {
 
+inline CUlaunchConfig config_of(const LaunchShape& shape, CUstream stream) noexcept {
+    return {.gridDimX = static_cast<unsigned>(shape.grid[0]),
+            .gridDimY = static_cast<unsigned>(shape.grid[1]),
+            .gridDimZ = static_cast<unsigned>(shape.grid[2]),
+            .blockDimX = static_cast<unsigned>(shape.block[0]),
+            .blockDimY = static_cast<unsigned>(shape.block[1]),
+            .blockDimZ = static_cast<unsigned>(shape.block[2]),
+            .sharedMemBytes = static_cast<unsigned>(shape.shared_bytes),
+            .hStream = stream,
+            .attrs = nullptr,
+            .numAttrs = 0};
+}
+
+inline bool has_attributes(const LaunchRequest& request) noexcept {
+    return request.is_cooperative || request.is_dependent || request.cluster;
+}
+
 // NOLINTBEGIN(*-union-access,*-member-init,*-special-member-functions)
-class DriverConfig {
+class AttributedConfig {
 public:
-    DriverConfig(const LaunchRequest& request, const LaunchShape& shape, CUstream stream) noexcept
-        : config_{.gridDimX = static_cast<unsigned>(shape.grid[0]),
-                  .gridDimY = static_cast<unsigned>(shape.grid[1]),
-                  .gridDimZ = static_cast<unsigned>(shape.grid[2]),
-                  .blockDimX = static_cast<unsigned>(shape.block[0]),
-                  .blockDimY = static_cast<unsigned>(shape.block[1]),
-                  .blockDimZ = static_cast<unsigned>(shape.block[2]),
-                  .sharedMemBytes = static_cast<unsigned>(shape.shared_bytes),
-                  .hStream = stream,
-                  .attrs = nullptr,
-                  .numAttrs = 0} {
-        if (request.is_cooperative) [[unlikely]] {
+    AttributedConfig(const LaunchRequest& request, const LaunchShape& shape,
+                     CUstream stream) noexcept
+        : config_{config_of(shape, stream)} {
+        if (request.is_cooperative) {
             add(CU_LAUNCH_ATTRIBUTE_COOPERATIVE).cooperative = 1;
         }
-        if (request.is_dependent) [[unlikely]] {
+        if (request.is_dependent) {
             add(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
                 .programmaticStreamSerializationAllowed = 1;
         }
-        if (request.cluster) [[unlikely]] {
+        if (request.cluster) {
             add(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION).clusterDim = {
                 static_cast<unsigned>(request.cluster->x()),
                 static_cast<unsigned>(request.cluster->y()),
                 static_cast<unsigned>(request.cluster->z())};
         }
     }
-    DriverConfig(const DriverConfig&) = delete;
+    AttributedConfig(const AttributedConfig&) = delete;
 
     [[nodiscard]] const CUlaunchConfig& get() const noexcept { return config_; }
 
@@ -51,13 +60,12 @@ private:
     CUlaunchAttributeValue& add(CUlaunchAttributeID id) noexcept {
         config_.attrs = attributes_.data();
         CUlaunchAttribute& attribute = config_.attrs[config_.numAttrs++];
-        attribute = {};
         attribute.id = id;
         return attribute.value;
     }
 
     CUlaunchConfig config_;
-    std::array<CUlaunchAttribute, 3> attributes_;  ///< not cleared, since most launches have none
+    std::array<CUlaunchAttribute, 3> attributes_{};
 };
 
 // NOLINTBEGIN(*-cstyle-cast,*-const-cast): the driver's macros; it only reads the block

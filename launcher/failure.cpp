@@ -2,6 +2,7 @@
 
 #include "launcher/context.hpp"
 #include "launcher/tracing.hpp"
+#include "ptx/host/immortal.hpp"
 #include "ptx/host/wording.hpp"
 
 #include <fmt/core.h>
@@ -13,26 +14,36 @@
 namespace gantry::detail {
 namespace {
 
-/// A fault outlives its context: it is in the way of the next `Device` too. If only a destructor
-/// met it before, that is the first that the host hears of it, so the last list is kept.
-std::string recent_launches(const Context* context) {
-    struct LastList {
-        std::mutex mutex;
-        std::string text{"Gantry knows of no launch, so the work may be the host's own"};
-    };
-    // Never destroyed, so that it outlives the host's static objects.
-    static LastList& last = *new LastList;  // NOLINT(*-avoid-non-const-global-variables)
+struct LastLaunches {
+    std::string label{};
+    std::vector<PastLaunch> launches{};
+};
 
-    const auto lines = context == nullptr ? std::vector<std::string>{} : context->history().lines();
-    const std::scoped_lock lock{last.mutex};
-    if (!lines.empty()) {
-        last.text = fmt::format(
-            "Gantry's last launches on {}, oldest first:\n  {}\nset {}=1 to wait for each launch, "
-            "and "
-            "so find the one that faults",
-            context->label(), joined(lines, "\n  "), blocking_variable);
+LastLaunches last_launches_of(const Context* context) {
+    return context == nullptr ? LastLaunches{}
+                              : LastLaunches{context->label(), context->history().launches()};
+}
+
+/// Those of the context that Gantry let go last.
+struct Bequest {
+    std::mutex mutex;
+    LastLaunches last;
+};
+
+std::string recent_launches() {
+    LastLaunches last = last_launches_of(Context::current().get());
+    if (last.launches.empty()) {
+        auto& bequest = immortal<Bequest>();
+        const std::scoped_lock lock{bequest.mutex};
+        last = bequest.last;
     }
-    return last.text;
+    if (last.launches.empty()) {
+        return "Gantry knows of no launch, so the work may be the host's own";
+    }
+    return fmt::format(
+        "Gantry's last launches on {}, oldest first:\n  {}\nset {}=1 to wait for each launch, and "
+        "so find the one that faults",
+        last.label, joined(lines_of(last.launches), "\n  "), blocking_variable);
 }
 
 }  // namespace
@@ -73,13 +84,20 @@ std::string_view why_gone(CUresult result) noexcept {
                  "from it all that was made from the old one";
 }
 
+void bequeath_launches(const Context& context) {
+    if (LastLaunches last = last_launches_of(&context); !last.launches.empty()) {
+        auto& bequest = immortal<Bequest>();
+        const std::scoped_lock lock{bequest.mutex};
+        std::swap(bequest.last, last);
+    }
+}
+
 void fail_call(std::string_view call, std::string_view subject, CUresult result) {
     const std::string text = failure_text(call, subject, result);
     if (is_fault(result)) {
-        const auto context = Context::current();
         throw ContextLost{
             fmt::format("{}\nthis is a fault in earlier work, not in this call\n{}\n{}", text,
-                        fault_consequence, recent_launches(context.get()))};
+                        fault_consequence, recent_launches())};
     }
     if (means_gone(result)) {
         throw ContextLost{fmt::format("{}\n{}", text, why_gone(result))};

@@ -15,6 +15,12 @@ bool means_gone(CUresult result) noexcept;
 
 std::string_view why_gone(CUresult result) noexcept;
 
+class Context;
+
+/// A fault outlives its context, and the host may first hear of it from the next `Device`. This
+/// keeps the launches for that error.
+void bequeath_launches(const Context& context);
+
 inline constexpr std::string_view fault_consequence =
     "the context is lost with all its memory, and the device cannot be used again until the "
     "process restarts";

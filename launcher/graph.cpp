@@ -102,13 +102,13 @@ public:
                  name());
         }
         check_not_recording(name());
-        const LaunchNote note{.entry = entry_.number(), .stream = stream.handle};
+        const CUlaunchConfig config = config_of({}, stream.handle);
         const auto queue = [&] {
             const std::scoped_lock lock{mutex_};
             const Needs& needs = current_needs();
             check_borrowed(needs);
             driver().replay_launch.about(name(), handle(), stream.handle);
-            entry_.history().add(note, {});
+            entry_.history().add(entry_.number(), config, {});
             if (needs.has_stream_ordered) {
                 if (!last_replay_) {
                     last_replay_.emplace(device_, EventOptions{.timed = false});
@@ -116,7 +116,7 @@ public:
                 last_replay_->record(on);
             }
         };
-        tracing_.run({&context(), &entry_.launched(), note, {}, site}, false, std::ref(queue));
+        tracing_.run({&context(), &entry_.launched(), config, {}, site}, false, std::ref(queue));
     }
 
     void update(std::size_t index, const LaunchRequest* wanted,
@@ -176,8 +176,7 @@ private:
             if (request.is_cooperative || request.cluster) {
                 check_resident(kernel, request, shape);
             }
-            const DriverConfig shaped{request, shape, nullptr};
-            const CUlaunchConfig& config = shaped.get();
+            const CUlaunchConfig config = config_of(shape, nullptr);
             DriverParams params{block};
             ParamAddresses addresses{kernel.signature, block};
             const CUDA_KERNEL_NODE_PARAMS node{kernel.function,

@@ -20,8 +20,10 @@ namespace {
 using detail::Access;
 
 /// The block is all zeros.
-void pack_and_submit(const detail::KernelRef& kernel, const detail::LaunchCall& call,
-                     std::span<const detail::Argument> arguments, std::span<std::byte> block) {
+[[gnu::always_inline]] inline void pack_and_submit(const detail::KernelRef& kernel,
+                                                   const detail::LaunchCall& call,
+                                                   std::span<const detail::Argument> arguments,
+                                                   std::span<std::byte> block) {
     const detail::LaunchRequest& request = Access::state(call.config());
     const detail::Destination destination =
         destination_of(*kernel->context, stream_for(*kernel, request));
@@ -67,7 +69,7 @@ Kernel detail::make_kernel(std::shared_ptr<const ModuleState> module, CUfunction
 void Kernel::launch_described(const detail::LaunchCall& call,
                               std::span<const detail::Argument> arguments) const {
     const std::size_t size = Access::state(state_->signature)->param_bytes;
-    if (std::array<std::byte, 64> small{}; size <= small.size()) {
+    if (std::array<std::byte, 64> small{}; size <= small.size()) [[likely]] {
         pack_and_submit(state_.pointer(), call, arguments, std::span{small}.first(size));
     } else if (size <= 1024) {
         launch_with_room<1024>(state_.pointer(), call, arguments);

@@ -38,13 +38,8 @@ Kernel make_kernel(std::shared_ptr<const ModuleState> module, CUfunction functio
 /// `needed_shared` is what the arguments ask for.
 inline LaunchShape shape_for(const KernelState& kernel, const LaunchRequest& request,
                              std::size_t needed_shared) {
-    const DeviceInfo& device = kernel.context->device();
-    const std::size_t shared_bytes = std::max(request.shared_bytes, needed_shared);
-    if (shared_bytes <= kernel.limits.max_shared_bytes &&
-        is_plain_shape(request, device, kernel.limits)) [[likely]] {
-        return {extent_of(request.extent), extent_of(*request.block), shared_bytes};
-    }
-    return shape_of(request, shared_bytes, device, kernel.limits, kernel.label);
+    return shape_of(request, std::max(request.shared_bytes, needed_shared),
+                    kernel.context->device(), kernel.limits, kernel.label);
 }
 
 }  // namespace gantry::detail

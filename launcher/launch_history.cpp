@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
+#include <cstring>
 
 namespace gantry::detail {
 namespace {
@@ -16,17 +16,17 @@ std::string dimensions_text(unsigned x, unsigned y, unsigned z) {
 
 }  // namespace
 
-std::string launch_text(const Launched& launched, const LaunchNote& note,
+std::string launch_text(const Launched& launched, const CUlaunchConfig& config,
                         std::span<const std::byte> block) {
     const std::string stream =
-        note.stream == nullptr ? "" : fmt::format(" on stream {}", fmt::ptr(note.stream));
+        config.hStream == nullptr ? "" : fmt::format(" on stream {}", fmt::ptr(config.hStream));
     if (!launched.signature) {
         return launched.name + stream;
     }
     return fmt::format("{}<<<{}, {}{}>>>({}){}", launched.name,
-                       dimensions_text(note.grid_x, note.grid_yz[0], note.grid_yz[1]),
-                       dimensions_text(note.block[0], note.block[1], note.block[2]),
-                       note.shared_bytes == 0 ? "" : fmt::format(", {}", note.shared_bytes),
+                       dimensions_text(config.gridDimX, config.gridDimY, config.gridDimZ),
+                       dimensions_text(config.blockDimX, config.blockDimY, config.blockDimZ),
+                       config.sharedMemBytes == 0 ? "" : fmt::format(", {}", config.sharedMemBytes),
                        arguments_text(*launched.signature, block), stream);
 }
 
@@ -40,51 +40,48 @@ void LaunchHistory::retire(std::uint64_t entry) noexcept {
     const std::scoped_lock lock{mutex_};
     retired_.insert(enrolled_.extract(entry));
     std::erase_if(retired_, [this](const auto& retired) {
-        static_assert(offsetof(LaunchNote, entry) == 0);
-        return std::ranges::none_of(
-            slots_, [&](const Slot& slot) { return slot.note[0] == retired.first; });
+        return std::ranges::none_of(slots_,
+                                    [&](const Slot& slot) { return slot.entry == retired.first; });
     });
 }
 
-std::optional<LaunchHistory::Copy> LaunchHistory::copy_of(std::uint64_t ticket) const noexcept {
+std::optional<PastLaunch> LaunchHistory::launch_with(std::uint64_t ticket) const {
     const Slot& slot = slots_.at(ticket % length);
     if (slot.ticket != ticket) {
         return std::nullopt;
     }
-    std::array<std::uint64_t, note_words> note{};
-    std::array<std::uint64_t, block_words> block{};
-    std::ranges::copy(slot.note, note.begin());
-    std::ranges::copy(slot.block, block.begin());
-    if (slot.ticket != ticket) {
+    const std::uint64_t entry = slot.entry;
+    PastLaunch launch;
+    std::array<std::uint64_t, config_words> config{};
+    std::ranges::copy(slot.config, config.begin());
+    std::memcpy(&launch.config, config.data(), sizeof(config));
+    std::ranges::copy(slot.block, launch.block.begin());
+    const auto& known = enrolled_.contains(entry) ? enrolled_ : retired_;
+    if (slot.ticket != ticket || !known.contains(entry)) {
         return std::nullopt;
     }
-    return Copy{std::bit_cast<LaunchNote>(note), block};
+    launch.launched = known.at(entry);
+    return launch;
 }
 
-std::vector<std::string> LaunchHistory::lines() const {
-    std::vector<std::pair<Launched, Copy>> launches;
-    {
-        const std::scoped_lock lock{mutex_};
-        const std::uint64_t last = last_ticket_;
-        for (std::uint64_t ticket = last - std::min(last, length) + 1; ticket <= last; ++ticket) {
-            const auto copy = copy_of(ticket);
-            for (const auto* known : {&enrolled_, &retired_}) {
-                if (copy && known->contains(copy->note.entry)) {
-                    launches.emplace_back(known->at(copy->note.entry), *copy);
-                }
-            }
+std::vector<PastLaunch> LaunchHistory::launches() const {
+    const std::scoped_lock lock{mutex_};
+    std::vector<PastLaunch> launches;
+    const std::uint64_t last = last_ticket_;
+    for (std::uint64_t ticket = last - std::min(last, length) + 1; ticket <= last; ++ticket) {
+        if (auto launch = launch_with(ticket)) {
+            launches.push_back(std::move(*launch));
         }
     }
+    return launches;
+}
 
-    // The names of parameters may take a compile, so the lock is not held for this.
+std::vector<std::string> lines_of(std::span<const PastLaunch> launches) {
     std::vector<std::string> lines;
     std::string previous;
     std::size_t repeats = 0;
-    for (const auto& [launched, copy] : launches) {
-        const auto kept = std::as_bytes(std::span{copy.block});
-        const std::string text =
-            launch_text(launched, copy.note,
-                        kept.first(std::min<std::size_t>(copy.note.param_bytes, kept.size())));
+    for (const auto& [launched, config, block] : launches) {
+        const std::string text = launch_text(launched, config, std::as_bytes(std::span{block}));
         if (text == previous) {
             lines.back() = fmt::format("{}, {} times", text, ++repeats);
         } else {

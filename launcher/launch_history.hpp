@@ -1,12 +1,13 @@
 #pragma once
 
-#include <gantry/detail/native.hpp>
+#include <gantry/detail/argument.hpp>
 #include <gantry/signature.hpp>
+
+#include <cuda.h>
 
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -21,24 +22,25 @@ namespace gantry::detail {
 
 /// A kernel, or a graph, which has no signature.
 struct Launched {
-    std::string name;
+    std::string name{};
     std::optional<Signature> signature{};
 };
 
-/// One launch, but for its arguments. The driver's limits let each number fit.
-struct LaunchNote {
-    std::uint64_t entry{0};  ///< from `LaunchHistory::enrol`
-    CUstream_st* stream{nullptr};
-    std::uint32_t grid_x{0};
-    std::array<std::uint16_t, 2> grid_yz{};
-    std::array<std::uint16_t, 3> block{};
-    std::uint16_t param_bytes{0};
-    std::uint32_t shared_bytes{0};
+/// "vadd<<<4, 256>>>(A = 0x1000, a = 2) on stream 0x5000".
+std::string launch_text(const Launched& launched, const CUlaunchConfig& config,
+                        std::span<const std::byte> block);
+
+/// How much of a parameter block a history keeps.
+inline constexpr std::size_t kept_words = 25;
+
+struct PastLaunch {
+    Launched launched{};
+    CUlaunchConfig config{};
+    std::array<std::uint64_t, kept_words> block{};
 };
 
-/// "vadd<<<4, 256>>>(A = 0x1000, a = 2) on stream 0x5000".
-std::string launch_text(const Launched& launched, const LaunchNote& note,
-                        std::span<const std::byte> block);
+/// With a run of equal launches on one line. The names of parameters may take a compile.
+std::vector<std::string> lines_of(std::span<const PastLaunch> launches);
 
 /// A context's last launches. Adding one takes no lock and allocates nothing, and text is made only
 /// when it is asked for.
@@ -49,29 +51,26 @@ public:
     /// It is forgotten once its launches are.
     void retire(std::uint64_t entry) noexcept;
 
-    void add(const LaunchNote& note, std::span<const std::byte> block) noexcept;
+    void add(std::uint64_t entry, const CUlaunchConfig& config,
+             std::span<const std::byte> block) noexcept;
 
-    /// Oldest first, with a run of equal launches on one line.
-    [[nodiscard]] std::vector<std::string> lines() const;
+    /// Oldest first.
+    [[nodiscard]] std::vector<PastLaunch> launches() const;
 
 private:
     static constexpr std::size_t length = 16;
-    static constexpr std::size_t note_words = sizeof(LaunchNote) / 8;
-    static constexpr std::size_t block_words = 26;
+    static constexpr std::size_t config_words = offsetof(CUlaunchConfig, attrs) / 8;
 
     /// A reader takes the words only if the ticket is the same before and after.
     struct alignas(64) Slot {
         std::atomic<std::uint64_t> ticket{0};
-        std::array<std::atomic<std::uint64_t>, note_words> note{};
-        std::array<std::atomic<std::uint64_t>, block_words> block{};
+        std::atomic<std::uint64_t> entry{0};
+        std::array<std::atomic<std::uint64_t>, config_words> config{};
+        std::array<std::atomic<std::uint64_t>, kept_words> block{};
     };
 
-    struct Copy {
-        LaunchNote note;
-        std::array<std::uint64_t, block_words> block;
-    };
-
-    [[nodiscard]] std::optional<Copy> copy_of(std::uint64_t ticket) const noexcept;
+    /// The caller holds the lock.
+    [[nodiscard]] std::optional<PastLaunch> launch_with(std::uint64_t ticket) const;
 
     std::array<Slot, length> slots_{};
     std::atomic<std::uint64_t> last_ticket_{0};
@@ -83,29 +82,32 @@ private:
 };
 
 // NOLINTBEGIN(*-constant-array-index): each index is bounded, and a launch cannot pay for checks
-inline void LaunchHistory::add(const LaunchNote& note, std::span<const std::byte> block) noexcept {
+inline void LaunchHistory::add(std::uint64_t entry, const CUlaunchConfig& config,
+                               std::span<const std::byte> block) noexcept {
     constexpr auto release = std::memory_order_release;
+    const auto word_at = [](const std::byte* bytes, std::size_t size = 8) {
+        std::uint64_t word = 0;
+        std::memcpy(&word, bytes, size);
+        return word;
+    };
     const std::uint64_t ticket = last_ticket_.fetch_add(1, std::memory_order_relaxed) + 1;
     Slot& slot = slots_[ticket % length];
     slot.ticket.store(0, std::memory_order_relaxed);
-    const auto words = std::bit_cast<std::array<std::uint64_t, note_words>>(note);
-    for (std::size_t i = 0; i < note_words; ++i) {
-        slot.note[i].store(words[i], release);
+    slot.entry.store(entry, release);
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < config_words; ++i) {
+        slot.config[i].store(word_at(address_of(config) + (8 * i)), release);
     }
-    const std::size_t whole = std::min(block.size() / 8, block_words);
-#pragma GCC unroll 1
-    for (std::size_t i = 0; i < whole; ++i) {
-        std::uint64_t word = 0;
-        std::memcpy(&word, &block[8 * i], 8);
-        slot.block[i].store(word, release);
-    }
-    if (whole < block_words) {
-        std::uint64_t rest = 0;
-#pragma GCC unroll 1
-        for (std::size_t i = block.size(); i > 8 * whole; --i) {
-            rest = (rest << 8U) | std::to_integer<std::uint64_t>(block[i - 1]);
+    const std::size_t size = std::min(block.size(), 8 * kept_words);
+    if (size >= 8) [[likely]] {
+        // The last word ends with the block, and is shifted into its place.
+        const std::size_t last = (size - 1) / 8;
+        for (std::size_t i = 0; i < last; ++i) {
+            slot.block[i].store(word_at(&block[8 * i]), release);
         }
-        slot.block[whole].store(rest, release);
+        slot.block[last].store(word_at(&block[size - 8]) >> (8 * (-size % 8)), release);
+    } else if (size != 0) {
+        slot.block[0].store(word_at(block.data(), size), release);
     }
     slot.ticket.store(ticket, release);
 }

@@ -46,19 +46,20 @@ LaunchShape shape_of(const LaunchRequest& request, std::size_t shared_bytes,
                      const DeviceInfo& device, const KernelLimits& kernel,
                      std::string_view kernel_label);
 
-/// Whether the grid and block are given, have threads, and stand as they are. That is nearly every
-/// launch, which is then spared `shape_of`.
-inline bool is_plain_shape(const LaunchRequest& request, const DeviceInfo& device,
+/// Whether a grid and block have threads, and would come out of `shape_of` as they are. Nearly
+/// all that a host gives do, and are spared it.
+inline bool is_plain_shape(const LaunchShape& shape, const DeviceInfo& device,
                            const KernelLimits& kernel) noexcept {
-    const auto within = [](Dim3 dim, const Extent& most) {
+    const auto within = [](const Extent& extent, const Extent& most) {
         const auto fits = [](std::int64_t count, std::int64_t limit) {
             return static_cast<std::uint64_t>(count) - 1 < static_cast<std::uint64_t>(limit);
         };
-        return fits(dim.x(), most[0]) && fits(dim.y(), most[1]) && fits(dim.z(), most[2]);
+        return fits(extent[0], most[0]) && fits(extent[1], most[1]) && fits(extent[2], most[2]);
     };
-    return request.block && !request.cluster && !kernel.has_demands &&
-           within(request.extent, device.max_grid) && within(*request.block, device.max_block) &&
-           volume(extent_of(*request.block)) <= kernel.max_block_threads;
+    return !kernel.has_demands && within(shape.grid, device.max_grid) &&
+           within(shape.block, device.max_block) &&
+           volume(shape.block) <= kernel.max_block_threads &&
+           shape.shared_bytes <= kernel.max_shared_bytes;
 }
 
 /// The launch's own or else the kernel's, or one block.

@@ -4,6 +4,7 @@
 #include "launcher/device_state.hpp"
 #include "ptx/host/access.hpp"
 #include "ptx/host/fail.hpp"
+#include "ptx/host/immortal.hpp"
 #include "ptx/host/wording.hpp"
 
 #include <gantry/device_span.hpp>
@@ -19,25 +20,19 @@ namespace {
 /// Lets a graph hold what it uses, whether it was passed as a buffer, a view or a pointer.
 struct MemoryIndex {
     struct Entry {
-        const Memory* memory;
-        std::size_t bytes;
+        const Memory* memory{nullptr};
+        std::size_t bytes{0};
         std::weak_ptr<const Memory> hold;
     };
     std::mutex mutex;
     std::map<std::uint64_t, Entry> by_address;
 };
 
-MemoryIndex& memory_index() {
-    // Never destroyed, so that it outlives the host's static objects.
-    static MemoryIndex& index = *new MemoryIndex;  // NOLINT(*-avoid-non-const-global-variables)
-    return index;
-}
-
 template <class... Parts>
 std::shared_ptr<const Memory> make_memory(Parts&&... parts) {
     auto memory = std::make_shared<const Memory>(std::forward<Parts>(parts)...);
     if (memory->data() != nullptr) {
-        MemoryIndex& index = memory_index();
+        auto& index = immortal<MemoryIndex>();
         const std::scoped_lock lock{index.mutex};
         // What a reset has freed may still be listed at these addresses.
         const std::uint64_t start = device_address(memory->data());
@@ -123,7 +118,7 @@ Memory::~Memory() {
         return;
     }
     {
-        MemoryIndex& index = memory_index();
+        auto& index = immortal<MemoryIndex>();
         const std::scoped_lock lock{index.mutex};
         const auto listed = index.by_address.find(device_address(data_));
         if (listed != index.by_address.end() && listed->second.memory == this) {
@@ -136,11 +131,12 @@ Memory::~Memory() {
 std::shared_ptr<const Memory> Memory::at(std::uint64_t address) {
     std::shared_ptr<const Memory> memory;
     {
-        MemoryIndex& index = memory_index();
+        auto& index = immortal<MemoryIndex>();
         const std::scoped_lock lock{index.mutex};
-        if (auto found = index.by_address.upper_bound(address);
-            found != index.by_address.begin() && address - (--found)->first < found->second.bytes) {
-            memory = found->second.hold.lock();
+        if (const auto after = index.by_address.upper_bound(address);
+            after != index.by_address.begin()) {
+            const auto& [start, entry] = *std::prev(after);
+            memory = address - start < entry.bytes ? entry.hold.lock() : nullptr;
         }
     }
     return memory && memory->context().exists() ? memory : nullptr;

@@ -15,11 +15,10 @@ std::optional<Extent> as_extent(const std::optional<Resources::Shape>& shape) {
 std::size_t blocks_in_clusters(const KernelState& kernel, const Extent& cluster,
                                const LaunchShape& shape) {
     const LaunchShape one{cluster, shape.block, shape.shared_bytes};
-    const auto& ask_largest = driver().largest_cluster;
-    int largest = 0;
     if (!kernel.limits.required_cluster) {
-        ask_largest.about(kernel.label, &largest, kernel.function,
-                          &DriverConfig{{1, 1}, one, nullptr}.get());
+        int largest = 0;
+        const CUlaunchConfig config = config_of(one, nullptr);
+        driver().largest_cluster.about(kernel.label, &largest, kernel.function, &config);
         if (volume(cluster) > largest) {
             refuse_launch(
                 kernel.label, kernel.context->device(),
@@ -31,7 +30,7 @@ std::size_t blocks_in_clusters(const KernelState& kernel, const Extent& cluster,
         .extent = 1, .block = 1, .cluster = Dim3{cluster[0], cluster[1], cluster[2]}};
     int clusters = 0;
     driver().active_clusters.about(kernel.label, &clusters, kernel.function,
-                                   &DriverConfig{request, one, nullptr}.get());
+                                   &AttributedConfig{request, one, nullptr}.get());
     return static_cast<std::size_t>(clusters * volume(cluster));
 }
 

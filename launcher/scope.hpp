@@ -101,9 +101,10 @@ void clean_up_in(const Context& context, const Work& work) noexcept {
 template <class Attempt>
 CUresult attempt_on(const Context& context, CUstream stream, const Attempt& attempt) {
     context.check_exists();
-    if (names_its_context(stream)) {
+    if (names_its_context(stream)) [[likely]] {
         const CUresult result = attempt();
-        if (result != CUDA_ERROR_INVALID_CONTEXT && result != CUDA_ERROR_INVALID_HANDLE) {
+        if (result != CUDA_ERROR_INVALID_CONTEXT && result != CUDA_ERROR_INVALID_HANDLE)
+            [[likely]] {
             return result;
         }
     }

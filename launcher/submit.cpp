@@ -7,99 +7,106 @@
 namespace gantry::detail {
 namespace {
 
-LaunchNote note_of(const KernelState& kernel, const LaunchShape& shape, const Packed& packed,
-                   CUstream stream) {
-    const auto narrow = [](auto value) { return static_cast<std::uint16_t>(value); };
-    return {.entry = kernel.entry_number,
-            .stream = stream,
-            .grid_x = static_cast<std::uint32_t>(shape.grid[0]),
-            .grid_yz = {narrow(shape.grid[1]), narrow(shape.grid[2])},
-            .block = {narrow(shape.block[0]), narrow(shape.block[1]), narrow(shape.block[2])},
-            .param_bytes = narrow(packed.block.size()),
-            .shared_bytes = static_cast<std::uint32_t>(shape.shared_bytes)};
-}
-
-[[gnu::cold, gnu::noinline]] void explain_failure(const KernelState& kernel,
-                                                  const LaunchRequest& request,
-                                                  const LaunchShape& shape, CUresult result) {
+[[noreturn, gnu::cold, gnu::noinline]] void explain_failure(const KernelState& kernel,
+                                                            const LaunchRequest& request,
+                                                            std::size_t shared_bytes,
+                                                            CUresult result) {
     const ContextScope scope{*kernel.context};
     if (result == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE ||
         result == CUDA_ERROR_INVALID_CLUSTER_SIZE) {
-        check_resident(kernel, request, shape);
+        check_resident(kernel, request, shape_for(kernel, request, shared_bytes));
     }
-    driver().launch.check(result, kernel.label);
+    fail_call("cuLaunchKernelEx", kernel.label, result);
 }
 
-[[gnu::noinline]] CUresult launch_by_addresses(const KernelState& kernel,
-                                               const DriverConfig& config,
-                                               std::span<const std::byte> block) {
-    ParamAddresses addresses{kernel.signature, block};
-    return driver().launch.attempt(&config.get(), kernel.function, addresses.list(), nullptr);
-}
-
-void call_driver(const KernelState& kernel, const LaunchRequest& request, const LaunchShape& shape,
-                 const Packed& packed, CUstream stream) {
-    const DriverConfig config{request, shape, stream};
-    DriverParams params{packed.block};
-    const CUresult result = attempt_on(*kernel.context, stream, [&] {
-        return request.is_cooperative ? launch_by_addresses(kernel, config, packed.block)
-                                      : driver().launch.attempt(&config.get(), kernel.function,
-                                                                nullptr, params.extra());
+/// It takes the parameters in one of the driver's two ways.
+void call_driver(const KernelState& kernel, const LaunchRequest& request,
+                 const CUlaunchConfig& config, void** addresses, void** extra) {
+    const CUresult result = attempt_on(*kernel.context, config.hStream, [&] {
+        return driver().launch.attempt(&config, kernel.function, addresses, extra);
     });
     if (result != CUDA_SUCCESS) [[unlikely]] {
-        explain_failure(kernel, request, shape, result);
+        explain_failure(kernel, request, config.sharedMemBytes, result);
     }
 }
 
-void run_launch(const KernelState& kernel, const LaunchRequest& request, const LaunchShape& shape,
-                const Packed& packed, CUstream stream) {
-    call_driver(kernel, request, shape, packed, stream);
-    kernel.context->history().add(note_of(kernel, shape, packed, stream), packed.block);
+void queue_launch(const KernelState& kernel, const LaunchRequest& request,
+                  const CUlaunchConfig& config, std::span<const std::byte> block) {
+    if (request.is_cooperative) {
+        call_driver(kernel, request, config, ParamAddresses{kernel.signature, block}.list(),
+                    nullptr);
+    } else {
+        call_driver(kernel, request, config, nullptr, DriverParams{block}.extra());
+    }
 }
 
 void record_launch(GraphRecording& recording, const KernelRef& kernel, const LaunchRequest& request,
-                   const LaunchShape& shape, const Packed& packed, CUstream stream) {
+                   const CUlaunchConfig& config, const Packed& packed) {
     GraphLaunch launch{kernel, request, nullptr, holdings_of(*kernel, packed)};
     launch.request.stream.reset();
     const std::scoped_lock lock{recording.mutex};
-    if (!shape.is_empty()) {
-        call_driver(*kernel, request, shape, packed, stream);
-        launch.node = last_node_of(*kernel->context, stream);
+    if (config.gridDimX != 0) {
+        queue_launch(*kernel, request, config, packed.block);
+        launch.node = last_node_of(*kernel->context, config.hStream);
     }
     recording.launches.push_back(std::move(launch));
 }
 
-/// For a launch that someone follows, or that may belong to a graph.
+bool is_watched(const KernelState& kernel) {
+    return GraphRecording::any() || kernel.tracing.is_on();
+}
+
+/// For a launch that has attributes, that someone follows, or that may belong to a graph.
 [[gnu::noinline]] void submit_with_care(const KernelRef& kernel, const LaunchCall& call,
-                                        const LaunchShape& shape, const Packed& packed,
-                                        CUstream stream) {
+                                        const Packed& packed, CUstream stream) {
     const LaunchRequest& request = Access::state(call.config());
-    const Capture capture = capture_of(*kernel->context, stream);
+    const AttributedConfig attributed{request, shape_for(*kernel, request, packed.shared_bytes),
+                                      stream};
+    const CUlaunchConfig& config = attributed.get();
+    const Capture capture = is_watched(*kernel) ? capture_of(*kernel->context, stream) : Capture{};
     if (!capture.is_active) {
         check_not_recording(kernel->label);
     }
     const auto queue = [&] {
         if (capture.recording) {
-            record_launch(*capture.recording, kernel, request, shape, packed, stream);
-        } else if (!shape.is_empty()) {
-            run_launch(*kernel, request, shape, packed, stream);
+            record_launch(*capture.recording, kernel, request, config, packed);
+        } else if (config.gridDimX != 0) {
+            queue_launch(*kernel, request, config, packed.block);
+            kernel->context->history().add(kernel->entry_number, config, packed.block);
         }
     };
-    kernel->tracing.run({kernel->context, &kernel->entry->launched(),
-                         note_of(*kernel, shape, packed, stream), packed.block, call.site()},
-                        capture.is_active, queue);
+    kernel->tracing.run(
+        {kernel->context, &kernel->entry->launched(), config, packed.block, call.site()},
+        capture.is_active, std::ref(queue));
+}
+
+CUlaunchConfig checked_config(const KernelState& kernel, const LaunchRequest& request,
+                              std::size_t needed_shared, CUstream stream) {
+    if (request.block) [[likely]] {
+        const LaunchShape given{extent_of(request.extent), extent_of(*request.block),
+                                std::max(request.shared_bytes, needed_shared)};
+        if (is_plain_shape(given, kernel.context->device(), kernel.limits)) [[likely]] {
+            return config_of(given, stream);
+        }
+    }
+    return config_of(shape_for(kernel, request, needed_shared), stream);
 }
 
 }  // namespace
 
+// The driver leaves little of this code in the CPU's caches, so it is kept short and straight.
 [[gnu::flatten]] void submit(const KernelRef& kernel, const LaunchCall& call, const Packed& packed,
                              CUstream stream) {
+    const KernelState& state = *kernel;
     const LaunchRequest& request = Access::state(call.config());
-    const LaunchShape shape = shape_for(*kernel, request, packed.shared_bytes);
-    if (GraphRecording::any() || kernel->tracing.is_on()) [[unlikely]] {
-        submit_with_care(kernel, call, shape, packed, stream);
-    } else if (!shape.is_empty()) {
-        run_launch(*kernel, request, shape, packed, stream);
+    if (has_attributes(request) || is_watched(state)) [[unlikely]] {
+        submit_with_care(kernel, call, packed, stream);
+        return;
+    }
+    const CUlaunchConfig config = checked_config(state, request, packed.shared_bytes, stream);
+    if (config.gridDimX != 0) [[likely]] {
+        call_driver(state, request, config, nullptr, DriverParams{packed.block}.extra());
+        state.context->history().add(state.entry_number, config, packed.block);
     }
 }
 

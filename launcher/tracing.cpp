@@ -12,7 +12,7 @@ namespace gantry::detail {
 namespace {
 
 std::string text_with_site(const TracedLaunch& launch) {
-    const std::string text = launch_text(*launch.launched, launch.note, launch.block);
+    const std::string text = launch_text(*launch.launched, launch.config, launch.block);
     const char* file = launch.site.file();
     return file == nullptr
                ? text
@@ -23,9 +23,9 @@ void submit_and_wait(const TracedLaunch& launch, const std::function<void()>& su
     const std::scoped_lock lock{launch.context->blocking_mutex()};
     const UncapturedScope scope{*launch.context};
     const auto& wait = driver().stream_synchronize;
-    wait.about("the work before " + launch.launched->name, launch.note.stream);
+    wait.about("the work before " + launch.launched->name, launch.config.hStream);
     submit();
-    const CUresult result = wait.attempt(launch.note.stream);
+    const CUresult result = wait.attempt(launch.config.hStream);
     if (is_fault(result)) {
         throw ContextLost{fmt::format("{}\nthe fault is in {}\n{}",
                                       failure_text(launch.launched->name, {}, result),

@@ -16,7 +16,7 @@ inline constexpr const char* blocking_variable = "GANTRY_LAUNCH_BLOCKING";
 struct TracedLaunch {
     const Context* context{nullptr};
     const Launched* launched{nullptr};
-    LaunchNote note{};
+    CUlaunchConfig config{};
     std::span<const std::byte> block{};
     CallSite site{};
 };

@@ -109,7 +109,7 @@ private:
         return offset;
     }
 
-    unsigned counts_[sizeof...(T)];
+    unsigned counts_[sizeof...(T)]{};
 };
 
 #ifdef GANTRY_CAN_LAUNCH

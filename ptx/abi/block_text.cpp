@@ -54,7 +54,7 @@ std::string arguments_text(const Signature& signature, std::span<const std::byte
     std::vector<std::string> list;
     for (std::size_t i = 0; i < declared.size(); ++i) {
         const Param& param = signature.params()[i];
-        if (param.offset() >= block.size()) {
+        if (param.offset() >= block.size() && param.size() != 0) {
             list.emplace_back("...");
             break;
         }

@@ -118,8 +118,9 @@ bool is_called_an_end(std::string_view name) {
     return argument.shared_bytes;
 }
 
-void check_pointers(const Signature& signature, std::span<const Argument> arguments,
-                    const Destination& destination) {
+[[gnu::noinline]] void check_pointers(const Signature& signature,
+                                      std::span<const Argument> arguments,
+                                      const Destination& destination) {
     const FitCache& fits = Access::state(signature)->fits;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
         const Argument& argument = arguments[i];
@@ -141,34 +142,11 @@ void check_pointers(const Signature& signature, std::span<const Argument> argume
     }
 }
 
-}  // namespace
-
-bool may_pass(const PointerMember& pointer, std::uint64_t address, const Obstacle& obstacle,
-              std::string_view name) {
-    return obstacle.ends_allocation ? is_called_an_end(pointer.path.empty() ? name : pointer.path)
-                                    : obstacle.text.empty() && address % pointer.alignment == 0;
-}
-
-void check_argument_count(const Signature& signature, std::size_t count) {
-    if (count != Access::state(signature)->params.size()) {
-        refuse_count(signature, count);
-    }
-}
-
-void pack_argument(const Signature& signature, std::size_t index, const Argument& argument,
-                   std::span<std::byte> block, bool is_strict) {
-    if (index >= signature.params().size()) {
-        refuse_argument(signature, index, "is one too many");
-    }
-    check_and_write(signature, index, argument, {}, block.data(), is_strict);
-}
-
-std::size_t pack_arguments(const Signature& signature, std::span<const Argument> arguments,
-                           std::span<std::byte> block, PackingRules rules) {
+[[gnu::noinline]] std::size_t pack_any_arguments(const Signature& signature,
+                                                 std::span<const Argument> arguments,
+                                                 std::span<std::byte> block,
+                                                 const PackingRules& rules) {
     const auto shortcuts = Access::state(signature)->fits.shortcuts();
-    if (arguments.size() != shortcuts.size()) {
-        refuse_count(signature, arguments.size());
-    }
     const Context* own = rules.destination == nullptr ? nullptr : rules.destination->context;
     bool has_raw_pointer = false;
     std::size_t shared_bytes = 0;
@@ -193,6 +171,59 @@ std::size_t pack_arguments(const Signature& signature, std::span<const Argument>
         check_pointers(signature, arguments, *rules.destination);
     }
     return shared_bytes;
+}
+
+}  // namespace
+
+bool may_pass(const PointerMember& pointer, std::uint64_t address, const Obstacle& obstacle,
+              std::string_view name) {
+    return obstacle.ends_allocation ? is_called_an_end(pointer.path.empty() ? name : pointer.path)
+                                    : obstacle.text.empty() && address % pointer.alignment == 0;
+}
+
+void check_argument_count(const Signature& signature, std::size_t count) {
+    if (count != Access::state(signature)->params.size()) {
+        refuse_count(signature, count);
+    }
+}
+
+void pack_argument(const Signature& signature, std::size_t index, const Argument& argument,
+                   std::span<std::byte> block, bool is_strict) {
+    if (index >= signature.params().size()) {
+        refuse_argument(signature, index, "is one too many");
+    }
+    check_and_write(signature, index, argument, {}, block.data(), is_strict);
+}
+
+// Nearly every list is of numbers and pointers whose types have fitted before. That loop calls
+// nothing, and so stays in registers.
+std::size_t pack_arguments(const Signature& signature, std::span<const Argument> arguments,
+                           std::span<std::byte> block, const PackingRules& rules) {
+    const auto shortcuts = Access::state(signature)->fits.shortcuts();
+    const Context* own = rules.destination == nullptr ? nullptr : rules.destination->context;
+    if (arguments.size() != shortcuts.size()) [[unlikely]] {
+        refuse_count(signature, arguments.size());
+    }
+    std::uint32_t raw_alignments = 0;
+    for (const FitCache::Shortcut* shortcut = shortcuts.data();
+         const Argument& argument : arguments) {
+        if (!shortcut->is_for(argument) || argument.size - 4 > 4 || argument.shared_bytes != 0)
+            [[unlikely]] {
+            return pack_any_arguments(signature, arguments, block, rules);
+        }
+        // These two cover any size from four to eight.
+        std::byte* const place = block.data() + shortcut->offset;
+        const std::size_t rest = argument.size - 4;
+        const std::byte* const value = argument.bytes;
+        raw_alignments |= argument.owner == own ? 0 : shortcut->pointee_alignment;
+        std::memcpy(place, value, 4);
+        std::memcpy(place + rest, value + rest, 4);
+        ++shortcut;
+    }
+    if (raw_alignments != 0 && rules.destination != nullptr) {
+        check_pointers(signature, arguments, *rules.destination);
+    }
+    return 0;
 }
 
 std::vector<PassedPointer> pointers_passed(const Signature& signature,

@@ -53,7 +53,7 @@ void pack_argument(const Signature& signature, std::size_t index, const Argument
 /// The same for a whole list. It leaves the padding as it finds it, and gives the dynamic shared
 /// memory that the arguments need.
 std::size_t pack_arguments(const Signature& signature, std::span<const Argument> arguments,
-                           std::span<std::byte> block, PackingRules rules);
+                           std::span<std::byte> block, const PackingRules& rules);
 
 struct PassedPointer {
     std::size_t index;  ///< of its argument

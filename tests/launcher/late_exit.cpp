@@ -28,7 +28,7 @@ std::optional<Handles> handles;  // NOLINT(*-avoid-non-const-global-variables)
 }  // namespace
 
 int main() try {
-    Handles& all = handles.emplace();
+    const Handles& all = handles.emplace();
     all.graph.launch(all.stream);
     gantry::kernels::sum(all.stream, all.buffer, all.gpu.allocate<long>(1));
 } catch (const gantry::Error& error) {

@@ -14,6 +14,11 @@ std::filesystem::path project_file(const std::string& name);
 /// A file under tests/cases, such as "layout/basic.cu".
 std::filesystem::path case_file(const std::string& name);
 
+/// Such as "hash-index".
+inline std::string example_program(const std::string& name) {
+    return GANTRY_EXAMPLES + name;
+}
+
 std::string contents_of(const std::filesystem::path& file);
 
 std::string text_of(std::span<const std::byte> bytes);

@@ -64,7 +64,7 @@ TEST_CASE("the log is written only when it is asked for") {
 }
 
 TEST_CASE("the README's program starts with no driver and says what is missing") {
-    check_failure(run({GANTRY_EXAMPLES "vadd"}, {no_driver}), 1, {"NVIDIA driver was not found"});
+    check_failure(run({example_program("vadd")}, {no_driver}), 1, {"NVIDIA driver was not found"});
     check_says(contents_of(project_file("README.md")),
                {"```cpp\n" + contents_of(project_file("tools/examples/vadd.cpp")) + "```"});
 }

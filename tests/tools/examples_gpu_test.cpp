@@ -16,7 +16,7 @@ namespace {
 
 std::string output_of(const std::string& example, std::vector<std::string> arguments = {}) {
     require_gpu(1);
-    arguments.insert(arguments.begin(), GANTRY_EXAMPLES + example);
+    arguments.insert(arguments.begin(), example_program(example));
     const Outcome outcome = run(arguments);
     CHECK(outcome.status == 0);
     CHECK(outcome.err == "");
@@ -148,15 +148,15 @@ TEST_CASE("the hash index example finds every even offset of a key") {
     check_index(std::string(200'001, 'a'), "aaaa");
     std::string random;
     for (const unsigned char value : random_values<unsigned char>(3'000'001, 4)) {
-        random += "\0ab\n\r\xff"[value % 6];
+        random += std::string_view{"\0ab\n\r\xff", 6}[value % 6];
     }
     CHECK(count_of("\n", check_index(random, "ab\xff\n")) > 500);
-    CHECK(run({GANTRY_EXAMPLES "hash-index", folder.path(), "abcd"}).status == 2);
+    CHECK(run({example_program("hash-index"), folder.path(), "abcd"}).status == 2);
 }
 
 TEST_CASE("the naive hasher's error names it and with blocking its line") {
     require_gpu();
-    const Outcome late = run({GANTRY_EXAMPLES "naive-hasher"});
+    const Outcome late = run({example_program("naive-hasher")});
     CHECK(late.status == 1);
     check_says(late.err, {"CUDA_ERROR_MISALIGNED_ADDRESS", "earlier work",
                           "naive_hash<<<1, 5>>>(text = 0x", "context is lost"});
@@ -164,7 +164,7 @@ TEST_CASE("the naive hasher's error names it and with blocking its line") {
     const std::string source = contents_of(project_file("tools/examples/naive_hasher.cpp"));
     const std::size_t line = 1 + count_of("\n", source.substr(0, source.find("naive_hash.launch")));
     check_says(
-        run({GANTRY_EXAMPLES "naive-hasher"}, {"GANTRY_LAUNCH_BLOCKING=1"}).err,
+        run({example_program("naive-hasher")}, {"GANTRY_LAUNCH_BLOCKING=1"}).err,
         {"the fault is in naive_hash<<<1, 5>>>", fmt::format("naive_hasher.cpp:{}\n", line)});
 }
 

@@ -55,7 +55,7 @@ TEST_CASE("Nsight Compute sees a launch inside a range of its name" * doctest::s
     require_gpu();
     const auto profiled_in = [](const std::string& range) {
         const Outcome outcome = run({GANTRY_NCU, "--nvtx", "--nvtx-include", range, "--section",
-                                     "LaunchStats", GANTRY_EXAMPLES "vadd"});
+                                     "LaunchStats", example_program("vadd")});
         CHECK(outcome.status == 0);
         return count_of("Grid Size", outcome.out) != 0;
     };

@@ -54,7 +54,7 @@ TEST_CASE("Gantry and cuBLAS take turns on the runtime's stream and memory") {
         const float two = 2;
         CHECK(cublasSaxpy(blas, count, &two, x.data(), 1, y.data(), 1) == CUBLAS_STATUS_SUCCESS);
         square.launch(cover(count).on(stream), y, count);
-        CHECK(kernels::sum(stream, y) == 19 * 19 * count);
+        CHECK(kernels::sum(stream, y) == count * 19 * 19);
 
         const Graph graph{gpu, [&](const Stream& on) {
                               cublasSetStream(blas, on.native());
@@ -62,7 +62,7 @@ TEST_CASE("Gantry and cuBLAS take turns on the runtime's stream and memory") {
                               square.launch(cover(count).on(on), x, count);
                           }};
         graph.launch(stream);
-        CHECK(kernels::sum(stream, x) == 18 * 18 * count);
+        CHECK(kernels::sum(stream, x) == count * 18 * 18);
     }
     CHECK(current_on_thread() == hosts);
     CHECK(cublasDestroy(blas) == CUBLAS_STATUS_SUCCESS);

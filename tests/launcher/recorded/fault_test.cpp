@@ -48,7 +48,7 @@ TEST_CASE_FIXTURE(Faulting, "a fault says that it is from earlier work and lists
     const Stream stream{gpu};
     const Kernel good = kernel("good");
     const Kernel bad = kernel("bad");
-    std::array<int, 100> words{1, 2, 3};
+    const std::array<int, 100> words{1, 2, 3};
     kernel("big").launch({1, 1}, 7, words, 8);
     for (int i = 0; i < 3; ++i) {
         good.launch(LaunchConfig{{2, 3}, 64}.shared_bytes(16), HostExtent{-4, 0.5}, 1.5, true);
@@ -80,6 +80,25 @@ TEST_CASE_FIXTURE(Faulting, "the list holds the last sixteen launches and graphs
     check_says(error, {"first:\n  good<<<86, 1>>>", "good<<<100, 1>>>",
                        "\n  a graph of 1 launch (bad)\n"});
     CHECK(count_of("good<<<", error) == 15);
+}
+
+TEST_CASE_FIXTURE(Faulting, "the list has the last bytes of a block of any size") {
+    const Module module = gpu.load(Source::text(R"(
+        template <int N> struct Bytes { char at[N]; };
+        template <int N> __global__ void odd(Bytes<N> bytes, char last) {})"));
+    const auto launch = [&]<std::size_t N>(std::array<char, N> bytes) {
+        module.kernel(fmt::format("odd<{}>", N)).launch({1, 1}, bytes, static_cast<char>(N % 100));
+    };
+    launch(std::array<char, 1>{});
+    launch(std::array<char, 6>{});
+    launch(std::array<char, 7>{});
+    launch(std::array<char, 8>{});
+    launch(std::array<char, 14>{});
+    launch(std::array<char, 199>{});
+    launch(std::array<char, 200>{});
+    recording().has_faulted = true;
+    check_says(error_of_next_call(), {"last = 1)", "last = 6)", "last = 7)", "last = 8)",
+                                      "last = 14)", "last = 99)", "...}, ...)"});
 }
 
 TEST_CASE_FIXTURE(Faulting, "a fault with no launch of Gantry's is put down to the host") {
@@ -125,6 +144,12 @@ TEST_CASE_FIXTURE(Faulting, "the debug log shows each launch while its level is 
     check_says(log.text(), {"launching good<<<1, 1>>>(e = {1, 2}, a = 3, b = 0), from " __FILE__,
                             "good<<<3, 1>>>"});
     CHECK(log.count("launching") == 2);
+}
+
+TEST_CASE_FIXTURE(Recorded, "a fault is explained after all its handles have gone") {
+    Device{}.load(two_kernels()).kernel("idle").launch({3, 1});
+    recording().failures["cuDevicePrimaryCtxRetain"] = CUDA_ERROR_ILLEGAL_ADDRESS;
+    check_error(ErrorCode::driver_failed, {"earlier work", "idle<<<3, 1>>>()"}, [] { Device{}; });
 }
 
 TEST_CASE_FIXTURE(Recorded, "a type that converts to a config still launches") {

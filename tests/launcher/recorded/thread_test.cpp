@@ -44,7 +44,8 @@ TEST_CASE_FIXTURE(Recorded, "the history is never torn while threads launch") {
             echo.launch(LaunchConfig{n, 1}.on(streams.at(static_cast<std::size_t>(i % 2))), n, n,
                         n);
             if (thread == 0 && i % 30 == 0) {
-                std::ranges::move(context->history().lines(), std::back_inserter(seen));
+                std::ranges::move(lines_of(context->history().launches()),
+                                  std::back_inserter(seen));
             }
         }
     });
