@@ -7,6 +7,7 @@ target_sources(gantry PRIVATE
     driver.cpp
     event.cpp
     failure.cpp
+    fill.cpp
     graph.cpp
     holdings.cpp
     jit_target.cpp
@@ -26,6 +27,7 @@ target_sources(gantry PRIVATE
     pointer_check.cpp
     profiler.cpp
     stream.cpp
+    stream_work.cpp
     submit.cpp
     symbol.cpp
     tensor_map.cpp

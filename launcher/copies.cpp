@@ -1,15 +1,11 @@
 #include "launcher/copies.hpp"
 
-#include "launcher/capture.hpp"
-#include "launcher/pointer_check.hpp"
+#include "launcher/memory.hpp"
 #include "ptx/host/fail.hpp"
 
 #include <gantry/stream.hpp>
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <cstring>
 
 namespace gantry {
 namespace detail {
@@ -24,131 +20,12 @@ void check_copy(std::size_t host_bytes, std::size_t device_bytes) {
     }
 }
 
-/// A copy or fill that is about to be queued on a stream, and the checks of its memory.
-class StreamWork {
-public:
-    StreamWork(const StreamState& stream, const char* name)
-        : stream_{&stream}, capture_{capture_of(stream)}, name_{name} {
-        if (!capture_.is_active) {
-            check_not_recording(name);
-        }
-    }
-
-    /// The stream is the call's last argument.
-    template <class Function, class... Params>
-    void queue(const Call<Function>& call, Params... params) const {
-        call_on(*stream_->context, stream_->handle, call, params..., stream_->handle);
-    }
-
-    void use_device(const std::byte* data, Vetted vetted = Vetted::no) const {
-        if (vetted == Vetted::no) {
-            check_clear(data, obstacle_at(data));
-        }
-        hold(data);
-    }
-
-    /// One of them may be on another device, with or without peer access.
-    void use_devices(const std::byte* from, const std::byte* to) const {
-        const std::string at_source = obstacle_at(from);
-        const std::string at_target = obstacle_at(to);
-        if (!at_source.empty() && (!at_target.empty() || !is_on_a_device(from))) {
-            check_clear(from, at_source);
-        }
-        if (!at_target.empty() && !is_on_a_device(to)) {
-            check_clear(to, at_target);
-        }
-        hold(from);
-        hold(to);
-    }
-
-    void use_host(const std::byte* data) const {
-        if (capture_.is_active && is_pageable(data)) {
-            fail(ErrorCode::bad_request,
-                 "{} cannot be recorded with ordinary host memory, which each replay would use "
-                 "again; use a PinnedBuffer, or Stream::fill for one value",
-                 name_);
-        }
-        hold(data);
-    }
-
-    /// The driver is done with ordinary host memory when it returns, unless the device can reach
-    /// it.
-    void finish_with_host(const std::byte* data) const {
-        if (stream_->context->device().reaches_pageable_memory && is_pageable(data)) {
-            const UncapturedScope scope{*stream_->context};
-            driver().stream_synchronize(stream_->handle);
-        }
-    }
-
-private:
-    static bool is_pageable(const std::byte* data) {
-        return residence_of(device_address(data)) == Residence::unknown;
-    }
-
-    static bool is_on_a_device(const std::byte* data) {
-        return residence_of(device_address(data)) == Residence::device;
-    }
-
-    [[nodiscard]] std::string obstacle_at(const std::byte* data) const {
-        return obstacle_text(destination_of(*stream_->context, stream_->handle),
-                             device_address(data));
-    }
-
-    void check_clear(const std::byte* data, const std::string& obstacle) const {
-        if (!obstacle.empty()) {
-            fail(ErrorCode::bad_request, "{} on {} cannot use {}, which is {}", name_,
-                 stream_->context->label(), fmt::ptr(data), obstacle);
-        }
-    }
-
-    void hold(const std::byte* data) const {
-        if (capture_.recording) {
-            const std::scoped_lock lock{capture_.recording->mutex};
-            capture_.recording->held_by_copies.add(device_address(data), name_);
-        }
-    }
-
-    const StreamState* stream_;
-    Capture capture_;
-    const char* name_;
-};
-
-/// Whether the bytes repeat every `period`, from an address that is aligned to it.
-bool repeats(std::span<const std::byte> bytes, std::size_t period, CUdeviceptr address) {
-    return bytes.size() % period == 0 && address % period == 0 &&
-           std::ranges::equal(bytes.subspan(period), bytes.first(bytes.size() - period));
-}
-
-template <class Word, class Fill>
-bool fill_with(const Fill& fill, DeviceSpan<std::byte> to, std::span<const std::byte> element,
-               const StreamWork& work) {
-    if (!repeats(element, sizeof(Word), device_address(to.data()))) {
-        return false;
-    }
-    Word word{};
-    std::memcpy(&word, element.data(), sizeof(word));
-    work.queue(fill, device_address(to.data()), word, to.size() / sizeof(word));
-    return true;
-}
-
-bool fill_with_words(DeviceSpan<std::byte> to, std::span<const std::byte> element,
-                     const StreamWork& work) {
-    return fill_with<unsigned>(driver().fill_32, to, element, work) ||
-           fill_with<unsigned short>(driver().fill_16, to, element, work) ||
-           fill_with<unsigned char>(driver().fill_8, to, element, work);
-}
-
-/// The driver fills with four bytes at most. So this writes one element in pieces, which a graph
-/// can record, and then doubles what is there.
-void fill_by_doubling(DeviceSpan<std::byte> to, std::span<const std::byte> element,
-                      const StreamWork& work) {
-    const CUdeviceptr start = device_address(to.data());
-    const std::size_t piece = element.size() % 4 == 0 && start % 4 == 0 ? 4 : 1;
-    for (std::size_t at = 0; at < element.size(); at += piece) {
-        fill_with_words(to.view(at, piece), element.subspan(at, piece), work);
-    }
-    for (std::size_t done = element.size(); done < to.size(); done *= 2) {
-        work.queue(driver().copy_async, start + done, start, std::min(done, to.size() - done));
+/// The driver copies from and to any device's memory, but in order with only the current one.
+void wait_for_owner(const Context& context, const std::byte* data) {
+    if (const auto memory = Memory::at(device_address(data));
+        memory && &memory->context() != &context) {
+        const UncapturedScope scope{memory->context()};
+        driver().stream_synchronize(nullptr);
     }
 }
 
@@ -158,6 +35,7 @@ void upload_now(const Context& context, std::span<const std::byte> from, DeviceS
     check_copy(from.size(), to.size());
     check_not_recording("an upload that names no stream");
     if (!from.empty()) {
+        wait_for_owner(context, to.data());
         const UncapturedScope scope{context};
         driver().copy_to_device(device_address(to.data()), from.data(), from.size());
         // The copy may still be on its way, and a non-blocking stream would not wait for it.
@@ -170,6 +48,7 @@ void download_now(const Context& context, DeviceSpan<const std::byte> from,
     check_copy(to.size(), from.size());
     check_not_recording("a download that names no stream");
     if (!to.empty()) {
+        wait_for_owner(context, from.data());
         const UncapturedScope scope{context};
         driver().copy_to_host(to.data(), device_address(from.data()), to.size());
     }
@@ -230,16 +109,6 @@ void Stream::copy_bytes(DeviceSpan<const std::byte> from, DeviceSpan<std::byte> 
     const detail::StreamWork work{*state_, "a copy"};
     work.use_devices(from.data(), to.data());
     work.queue(detail::driver().copy_async, target, source, to.size());
-}
-
-void Stream::fill_bytes(DeviceSpan<std::byte> to, std::span<const std::byte> element) const {
-    if (to.size() != 0) {
-        const detail::StreamWork work{*state_, "a fill"};
-        work.use_device(to.data());
-        if (!detail::fill_with_words(to, element, work)) {
-            detail::fill_by_doubling(to, element, work);
-        }
-    }
 }
 
 }  // namespace gantry

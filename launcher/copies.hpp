@@ -1,6 +1,6 @@
 #pragma once
 
-#include "launcher/device_state.hpp"
+#include "launcher/stream_work.hpp"
 
 #include <gantry/device_span.hpp>
 
@@ -13,9 +13,6 @@ namespace gantry::detail {
 void upload_now(const Context& context, std::span<const std::byte> from, DeviceSpan<std::byte> to);
 void download_now(const Context& context, DeviceSpan<const std::byte> from,
                   std::span<std::byte> to);
-
-/// Whether the device's side of a copy is known to be good, so that the driver need not be asked.
-enum class Vetted : bool { no, yes };
 
 void upload_on(const StreamState& stream, std::span<const std::byte> from, DeviceSpan<std::byte> to,
                Vetted vetted);

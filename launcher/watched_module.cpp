@@ -21,6 +21,12 @@ struct KernelSlot {
     std::atomic<std::shared_ptr<const KernelState>> latest;
 };
 
+/// A write to a variable, with its own copy of the values.
+struct Setting {
+    std::string name;
+    std::function<void(const Module&)> apply;
+};
+
 /// An editor may empty a file, or move it away, before it writes the new one.
 constexpr std::chrono::milliseconds settling_time{30};
 
@@ -46,6 +52,13 @@ public:
         KernelSlot& slot = slots_[std::string{name}];
         slot.latest = Access::state(kernel).pointer();
         return slot;
+    }
+
+    void set(Setting setting) {
+        const std::scoped_lock lock{mutex_};
+        setting.apply(module_);
+        std::erase_if(settings_, [&](const Setting& old) { return old.name == setting.name; });
+        settings_.push_back(std::move(setting));
     }
 
     void watch(const std::stop_token& stop) {
@@ -76,7 +89,7 @@ private:
         return false;
     }
 
-    /// All kernels are checked before any is swapped.
+    /// All kernels are checked, and the variables set, before any is swapped.
     void swap_in(const Module& module) {
         const std::scoped_lock lock{mutex_};
         std::vector<Kernel> kernels;
@@ -87,6 +100,9 @@ private:
                 fail(ErrorCode::arguments_refused,
                      "kernel {} no longer takes the same arguments: {}", printable(name), *change);
             }
+        }
+        for (const Setting& setting : settings_) {
+            setting.apply(module);
         }
         retired_.push_back(std::exchange(module_, module));
         auto kernel = kernels.begin();
@@ -116,9 +132,10 @@ private:
     WatchedSource source_;
     std::vector<Module> retired_;
 
-    std::mutex mutex_;  ///< for the next two
+    std::mutex mutex_;  ///< for the rest
     Module module_;
     std::map<std::string, KernelSlot, std::less<>> slots_;
+    std::vector<Setting> settings_;  ///< in order, since two names may mean one variable
 };
 
 namespace {
@@ -155,7 +172,7 @@ public:
         }
     }
 
-    const KernelSlot& slot_for(std::string_view name) { return versions_->slot_for(name); }
+    [[nodiscard]] Versions& versions() const noexcept { return *versions_; }
 
 private:
     std::shared_ptr<Versions> versions_;
@@ -173,8 +190,23 @@ WatchedModule::WatchedModule(const Device& device, const std::filesystem::path& 
     : state_{std::make_shared<detail::Watcher>(device, file, std::move(options))} {}
 
 WatchedKernel WatchedModule::kernel(std::string_view name) const {
-    return detail::Access::make<WatchedKernel>(
-        std::shared_ptr<const detail::KernelSlot>{state_.pointer(), &state_->slot_for(name)});
+    return detail::Access::make<WatchedKernel>(std::shared_ptr<const detail::KernelSlot>{
+        state_.pointer(), &state_->versions().slot_for(name)});
+}
+
+void WatchedModule::set_described(std::string_view name, const detail::Argument& value) const {
+    auto apply = [name = std::string{name}, copy = detail::Access::make<Value>(value)](
+                     const Module& module) { module.set(name, copy); };
+    state_->versions().set({std::string{name}, std::move(apply)});
+}
+
+void WatchedModule::set_described(std::string_view name, detail::HostValues values) const {
+    auto apply = [name = std::string{name}, element = values.element,
+                  bytes =
+                      std::vector(values.bytes.begin(), values.bytes.end())](const Module& module) {
+        detail::set_variable({&module, 1}, name, detail::HostValues{bytes, element});
+    };
+    state_->versions().set({std::string{name}, std::move(apply)});
 }
 
 }  // namespace gantry

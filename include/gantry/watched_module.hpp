@@ -2,6 +2,7 @@
 
 #include <gantry/compile.hpp>
 #include <gantry/detail/shared.hpp>
+#include <gantry/detail/variables.hpp>
 #include <gantry/device.hpp>
 #include <gantry/error.hpp>
 #include <gantry/kernel.hpp>
@@ -72,7 +73,17 @@ public:
     /// it has this kernel with the same parameters.
     [[nodiscard]] WatchedKernel kernel(std::string_view name) const;
 
+    /// `Module::set`, on this version and on each later one before it is swapped in. From now on,
+    /// a version is taken only if its variable can take these values.
+    template <class Values, class Reader = detail::ReaderFor<Values>>
+    void set(std::string_view name, const Values& values) const {
+        set_described(name, detail::describe_values<Reader>(values));
+    }
+
 private:
+    void set_described(std::string_view name, const detail::Argument& value) const;
+    void set_described(std::string_view name, detail::HostValues values) const;
+
     detail::Shared<detail::Watcher> state_;
 };
 

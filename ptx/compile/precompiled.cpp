@@ -5,6 +5,7 @@
 #include "ptx/compile/host_code/outline.hpp"
 #include "ptx/compile/probes.hpp"
 #include "ptx/host/environment.hpp"
+#include "ptx/host/immortal.hpp"
 #include "ptx/host/log.hpp"
 
 #include <fcntl.h>
@@ -65,8 +66,7 @@ private:
 };
 
 Preambles& preambles() {
-    static Preambles& all = *new Preambles;  // NOLINT(*-non-const-global-*): outlives the host's
-    return all;
+    return immortal<Preambles>();
 }
 
 /// It has no name, so nothing is left behind however the process ends.

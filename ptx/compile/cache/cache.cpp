@@ -148,8 +148,7 @@ private:
 CacheFolder folder_to_manage() {
     CacheConfig config = cache_config();
     if (config.folder.empty()) {
-        fail(ErrorCode::bad_request,
-             "there is no cache folder, since HOME is not set; set GANTRY_CACHE_DIR");
+        fail(ErrorCode::bad_request, "{}", no_cache_folder);
     }
     return CacheFolder{std::move(config)};
 }

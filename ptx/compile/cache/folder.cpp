@@ -38,7 +38,7 @@ std::optional<CacheFolder> CacheFolder::open(const CacheConfig& config) {
         return std::nullopt;
     }
     if (config.folder.empty()) {
-        warn_about_cache("there is no cache folder, since HOME is not set; set GANTRY_CACHE_DIR");
+        warn_about_cache(std::string{no_cache_folder});
         return std::nullopt;
     }
     if (config.is_default_folder && !is_private_or_absent(config.folder)) {

@@ -1,5 +1,7 @@
 #include "ptx/compile/cache/memory.hpp"
 
+#include "ptx/host/immortal.hpp"
+
 namespace gantry::detail {
 namespace {
 
@@ -49,8 +51,7 @@ void MemoryCache::clear() {
 }
 
 MemoryCache& memory_cache() {
-    static MemoryCache& cache = *new MemoryCache;  // NOLINT(*-non-const-global-*): never destroyed
-    return cache;
+    return immortal<MemoryCache>();
 }
 
 }  // namespace gantry::detail

@@ -2,6 +2,7 @@
 
 #include "ptx/host/environment.hpp"
 #include "ptx/host/fail.hpp"
+#include "ptx/host/immortal.hpp"
 #include "ptx/host/log.hpp"
 #include "ptx/host/wording.hpp"
 
@@ -20,9 +21,7 @@ struct SettingsState {
 };
 
 SettingsState& settings_state() {
-    static SettingsState& state =
-        *new SettingsState;  // NOLINT(*-non-const-global-*): never destroyed
-    return state;
+    return immortal<SettingsState>();
 }
 
 std::filesystem::path default_cache_folder() {

@@ -63,6 +63,24 @@ TEST_CASE("two contexts on one GPU each have their own salt and thread") {
     CHECK(current_on_thread() == hosts.handle());
 }
 
+TEST_CASE("a download through another context waits for the buffer's own work") {
+    const Device primary = require_gpu();
+    const HostContext hosts;
+    const Device other = Device::adopt(hosts.handle());
+    const Kernel late = other
+                            .load(Source::text(R"(__global__ void late(int* out) {
+        for (int i = 0; i < 100; ++i) __nanosleep(1000000);
+        *out += 1;
+    })"))
+                            .kernel("late");
+    auto out = other.upload(std::vector{0});
+    late.launch({1, 1}, out);
+    CHECK(primary.download(out).front() == 1);
+    late.launch({1, 1}, out);
+    primary.upload(std::array{7}, out);
+    CHECK(other.download(out).front() == 7);
+}
+
 TEST_CASE("a stream's copies and fills keep their order while the host's context is current") {
     const Device gpu = require_gpu();
     const Kernel season = gpu.load(seasoning()).kernel("season");

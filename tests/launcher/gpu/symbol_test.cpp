@@ -1,4 +1,7 @@
 #include "tests/support/gpu.hpp"
+#include "tests/support/jit.hpp"
+
+#include <fmt/core.h>
 
 #include <array>
 
@@ -57,6 +60,37 @@ TEST_CASE("kernels of one module see each kind of variable as it was written") {
         CHECK(module.get<int>("calls") == 1002);
         CHECK(gpu.load(source, {.arch = arch}).get<int>("calls") == 0);
     }
+}
+
+TEST_CASE("each version of a watched module starts with the values that were set") {
+    const Device gpu = require_gpu();
+    const TempFolder folder;
+    const auto save = [&](const char* type, const char* formula) {
+        const std::string code = fmt::format(
+            "__constant__ {} table[2]; __constant__ int k; __global__ void f(int* out) {{ *out = "
+            "{}; }}",
+            type, formula);
+        std::filesystem::rename(folder.write("swap", code), folder.path() / "f.cu");
+    };
+    save("int", "table[1] + k");
+    Reloads reloads;
+    const WatchedModule module{gpu, folder.path() / "f.cu", reloads.options()};
+    const WatchedKernel kernel = module.kernel("f");
+    const auto result = [&] {
+        auto out = gpu.allocate<int>(1);
+        kernel.launch({1, 1}, out);
+        return gpu.download(out).front();
+    };
+    module.set("table", std::vector{1, 20});
+    module.set("k", 9);
+    module.set("k", 3L);
+    CHECK(result() == 23);
+    save("int", "table[1] * k");
+    CHECK(reloads.next() == "swapped");
+    CHECK(result() == 60);
+    save("float", "0");
+    check_says(reloads.next(), {"float table[2]", "does not hold an int"});
+    CHECK(result() == 60);
 }
 
 }  // namespace

@@ -57,6 +57,7 @@ TEST_CASE_FIXTURE(Recorded, "a launch makes no heap allocation once its types ar
     const auto launch_all = [&] {
         vadd.launch({4, 256}, data, 2.0F, data.view(1, 2), data.data(), 1000);
         vadd.launch(cover(10, 100).on(stream), data, 2.0, data, data, data.size());
+        vadd.launch(cover(9).cooperative().cluster(2), data, 2.0F, data, data, 9);
         vadd.launch_values({4, 256}, values);
         big.launch({1, 1}, std::array<char, 32'764>{});
         kernels::vadd(stream, data, 2, data, data);
@@ -67,7 +68,7 @@ TEST_CASE_FIXTURE(Recorded, "a launch makes no heap allocation once its types ar
     recording().count_only = true;
     recording().launch_count = 0;
     CHECK(allocations_in(launch_all) == 0);
-    CHECK(recording().launch_count == 6);
+    CHECK(recording().launch_count == 7);
 }
 
 }  // namespace

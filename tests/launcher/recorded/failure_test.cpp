@@ -1,3 +1,4 @@
+#include "launcher/driver.hpp"
 #include "tests/launcher/recorded/fixture.hpp"
 #include "tests/support/log.hpp"
 
@@ -72,7 +73,9 @@ TEST_CASE_FIXTURE(Recorded,
     use_everything(ptx, hosts);
     const std::vector<std::string> calls = recording().calls;
     // All of the driver's table but the two that name errors, and cuMemGetInfo.
-    CHECK(std::set(calls.begin(), calls.end()).size() >= 70);
+    constexpr std::size_t in_table =
+        (sizeof(detail::Driver) - sizeof(detail::EntryPoints)) / sizeof(detail::Driver::init);
+    CHECK(std::set(calls.begin(), calls.end()).size() == in_table - 3);
 
     for (std::size_t i = 0; i < calls.size(); ++i) {
         const std::string& call = calls[i];

@@ -125,6 +125,27 @@ TEST_CASE_FIXTURE(Recorded, "the pointers in a struct are checked") {
     CHECK(recording().launches.size() == 1);
 }
 
+TEST_CASE_FIXTURE(Recorded, "a struct for a variable is compared and its pointers are checked") {
+    struct Table {
+        const float* data;
+        int rows, columns;
+    };
+    struct Swapped {
+        const float* data;
+        int columns, rows;
+    };
+    const Module module = Device{}.load(Source::text(
+        "struct Table { const float* data; int rows, columns; }; __constant__ Table one, two[2];"));
+    const Table good{address(0x1000), 2, 3};
+    module.set("one", good);
+    CHECK(module.get<Table>("one").columns == 3);
+    const float on_host = 0;
+    constexpr auto refused = ErrorCode::arguments_refused;
+    check_error(refused, {"has columns at byte 8"}, [&] { module.set("one", Swapped{}); });
+    check_error(refused, {"value 1 has data pointing", "host memory"},
+                [&] { module.set("two", std::array{good, Table{&on_host, 1, 1}}); });
+}
+
 TEST_CASE_FIXTURE(Recorded, "a buffer costs no driver call and a raw pointer one") {
     const Device gpu;
     const Kernel floats = pointer_kernels(gpu).kernel("floats");

@@ -110,6 +110,18 @@ TEST_CASE_FIXTURE(Recorded, "a driver that is older than NVRTC gets a cubin or b
                 [&] { static_cast<void>(gpu.load(two_kernels())); });
 }
 
+TEST_CASE_FIXTURE(Watched, "a version that lacks a variable that was set is not taken") {
+    const WatchedModule module = watch("");
+    save("v.h", "__constant__ float alpha;");
+    CHECK(reloads.next() == "swapped");
+    module.set("alpha", 0.5);
+    check_error(ErrorCode::not_found, {"did you mean alpha"}, [&] { module.set("alpah", 1); });
+    save("v.h", "__constant__ double alpha;");
+    CHECK(reloads.next() == "swapped");
+    save("v.h", "__constant__ float beta;");
+    check_says(reloads.next(), {"no variable named 'alpha'"});
+}
+
 TEST_CASE_FIXTURE(Watched, "a void pointer that becomes a typed one is another parameter") {
     const WatchedKernel kernel = watch("void* p").kernel("k");
     save_kernel("float* p");
