@@ -72,39 +72,38 @@ bool is_called_an_end(std::string_view name) {
     });
 }
 
-[[gnu::noinline]] void check_unusual_pointer(const Signature& signature, std::size_t index,
-                                             const Argument& argument, std::size_t offset,
-                                             std::uint64_t address,
-                                             const Destination& destination) {
-    const SignatureState& state = *Access::state(signature);
-    const PointerMember& pointer = *std::ranges::find(state.fits.find(index, argument)->pointers,
-                                                      offset, &PointerMember::offset);
+bool is_plainly_good(std::uint64_t address, std::size_t alignment, const Destination& destination) {
+    return address == 0 || ((address & (alignment - 1)) == 0 &&
+                            destination.is_own_memory(*destination.context, address));
+}
+
+void check_unusual_pointer(const Signature& signature, std::size_t index,
+                           const PointerMember& pointer, std::uint64_t address,
+                           const Destination& destination) {
     const Obstacle obstacle = destination.obstacle(destination, address);
     const bool needs_name = obstacle.ends_allocation && pointer.path.empty();
     if (!may_pass(pointer, address, obstacle,
-                  needs_name ? state.everything().params[index].name : "")) {
+                  needs_name ? Access::state(signature)->everything().params[index].name : "")) {
         refuse_argument(signature, index, pointer_problem(pointer, address, obstacle.text));
     }
 }
 
-/// The pointer at `offset` in argument `index`.
-[[gnu::always_inline]] inline void check_pointer(const Signature& signature, std::size_t index,
-                                                 const Argument& argument, std::size_t offset,
-                                                 std::size_t alignment,
-                                                 const Destination& destination) {
-    const std::uint64_t address = address_in(argument.bytes + offset);
-    if (address != 0 && ((address & (alignment - 1)) != 0 ||
-                         !destination.is_own_memory(*destination.context, address))) [[unlikely]] {
-        check_unusual_pointer(signature, index, argument, offset, address, destination);
+[[gnu::noinline]] void check_pointers_of(const Signature& signature, std::size_t index,
+                                         const Argument& argument, const Destination& destination) {
+    if (argument.owner == destination.context || argument.is_empty_view) {
+        return;
     }
-}
-
-/// A buffer that a reset has freed may have the address of a later allocation.
-[[gnu::noinline]] void check_owner(const Signature& signature, std::size_t index,
-                                   const Context& owner, const Destination& destination) {
-    if (!destination.exists(owner)) {
+    // A buffer that a reset has freed may have the address of a later allocation.
+    if (argument.owner != nullptr && !destination.exists(*argument.owner)) {
         refuse_argument(signature, index,
                         "is a buffer of a context that the host has reset or destroyed");
+    }
+    for (const PointerMember& pointer :
+         Access::state(signature)->fits.find(index, argument)->pointers) {
+        const std::uint64_t address = address_in(argument.bytes + pointer.offset);
+        if (!is_plainly_good(address, pointer.alignment, destination)) {
+            check_unusual_pointer(signature, index, pointer, address, destination);
+        }
     }
 }
 
@@ -118,26 +117,18 @@ bool is_called_an_end(std::string_view name) {
     return argument.shared_bytes;
 }
 
-[[gnu::noinline]] void check_pointers(const Signature& signature,
-                                      std::span<const Argument> arguments,
-                                      const Destination& destination) {
-    const FitCache& fits = Access::state(signature)->fits;
-    for (std::size_t i = 0; i < arguments.size(); ++i) {
-        const Argument& argument = arguments[i];
-        if (argument.owner == destination.context || argument.is_empty_view) {
-            continue;
-        }
-        if (argument.owner != nullptr) [[unlikely]] {
-            check_owner(signature, i, *argument.owner, destination);
-        }
-        if (const FitCache::Shortcut& shortcut = fits.shortcuts()[i]; shortcut.is_for(argument)) {
-            if (shortcut.pointee_alignment != 0) {
-                check_pointer(signature, i, argument, 0, shortcut.pointee_alignment, destination);
-            }
-            continue;
-        }
-        for (const PointerMember& pointer : fits.find(i, argument)->pointers) {
-            check_pointer(signature, i, argument, pointer.offset, pointer.alignment, destination);
+/// For a list whose every argument has its shortcut.
+[[gnu::noinline]] void check_plain_pointers(const Signature& signature,
+                                            std::span<const Argument> arguments,
+                                            const Destination& destination) {
+    const FitCache::Shortcut* shortcut = Access::state(signature)->fits.shortcuts().data();
+    for (const Argument& argument : arguments) {
+        const std::uint32_t alignment = shortcut++->pointee_alignment;
+        if (alignment != 0 &&
+            (argument.owner != nullptr ||
+             !is_plainly_good(address_in(argument.bytes), alignment, destination))) [[unlikely]] {
+            check_pointers_of(signature, static_cast<std::size_t>(&argument - arguments.data()),
+                              argument, destination);
         }
     }
 }
@@ -167,8 +158,9 @@ bool is_called_an_end(std::string_view name) {
         }
     }
     // Afterwards, since a wrong order of arguments is the better thing to be told.
-    if (has_raw_pointer && rules.destination != nullptr) {
-        check_pointers(signature, arguments, *rules.destination);
+    for (std::size_t i = 0; has_raw_pointer && rules.destination != nullptr && i < arguments.size();
+         ++i) {
+        check_pointers_of(signature, i, arguments[i], *rules.destination);
     }
     return shared_bytes;
 }
@@ -221,7 +213,7 @@ std::size_t pack_arguments(const Signature& signature, std::span<const Argument>
         ++shortcut;
     }
     if (raw_alignments != 0 && rules.destination != nullptr) {
-        check_pointers(signature, arguments, *rules.destination);
+        check_plain_pointers(signature, arguments, *rules.destination);
     }
     return 0;
 }

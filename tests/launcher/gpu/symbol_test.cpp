@@ -11,9 +11,9 @@ namespace {
 TEST_CASE("kernels of one module see each kind of variable as it was written") {
     const Device gpu = require_gpu();
     const Source source = Source::text(R"(
-        struct Line { float slope; int offset; };
+        struct Ramp { float slope; int offset; };
         __constant__ int d_salt[8] = {1, 1, 1, 1, 1, 1, 1, 1};
-        __constant__ Line line;
+        __constant__ Ramp line;
         __constant__ const int* table;
         static __constant__ int hidden = 1;
         static __device__ int hidden_global = 1;
@@ -33,7 +33,7 @@ TEST_CASE("kernels of one module see each kind of variable as it was written") {
         __global__ void second(int* out, const int* salt) { *out = d_salt[7] + salt[0] + physics::calls++; })");
     for (const char* arch : {"", "compute_80"}) {
         CAPTURE(arch);
-        struct Line {
+        struct Ramp {
             float slope;
             int offset;
         };
@@ -43,7 +43,7 @@ TEST_CASE("kernels of one module see each kind of variable as it was written") {
         const auto table = gpu.upload(std::vector{5, 6});
         salt.view(2, 2).write(std::array{30, 40});
         salt.view(7, 1).write(stream, 80);
-        module.set("line", Line{1.5F, 2});
+        module.set("line", Ramp{1.5F, 2});
         module.set("table", table);
         module.set("hidden", 7);
         module.set("hidden_global", 8);

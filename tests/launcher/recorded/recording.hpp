@@ -52,7 +52,7 @@ struct Recording {
     std::vector<Region> regions{{0x1000, 0x3000, CU_MEMORYTYPE_DEVICE, 0, 0}};
     bool reaches_pageable_memory{false};
     bool is_capturing{false};  ///< every created stream, for the host and in global mode
-    bool count_only{false};    ///< a launch then allocates nothing, and takes no lock
+    bool count_only{false};    ///< record nothing that would allocate
 
     // Set by the driver.
     std::vector<std::string> calls;

@@ -105,18 +105,23 @@ Entries module_entries();
 Entries memory_entries();
 Entries stream_entries();
 
-/// Whether a call of this name touches only its own thread's state while `count_only` is set. A
-/// lock there would hide Gantry's races from ThreadSanitizer.
-bool is_lock_free(std::string_view name);
+/// Holds the driver's lock, unseen by ThreadSanitizer. Otherwise each call would order the threads
+/// that make it, and so hide Gantry's own races.
+class Inside {
+public:
+    Inside();
+    Inside(const Inside&) = delete;
+    Inside(Inside&&) = delete;
+    Inside& operator=(const Inside&) = delete;
+    Inside& operator=(Inside&&) = delete;
+    ~Inside();
+};
 
 template <class Body, class Result, class... Params>
 void* wrap(const char* name, Needs needs, Result (* /*signature*/)(Params...)) {
     static const auto about = std::pair{name, needs};
     return reinterpret_cast<void*>(+[](Params... params) -> CUresult {
-        std::unique_lock lock{hardware().mutex, std::defer_lock};
-        if (!is_lock_free(about.first)) {
-            lock.lock();
-        }
+        const Inside inside;
         if (const CUresult result = enter(about.first, about.second); result != CUDA_SUCCESS) {
             return result;
         }

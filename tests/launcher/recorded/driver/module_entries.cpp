@@ -1,6 +1,6 @@
 #include "tests/launcher/recorded/driver/hardware.hpp"
 
-#include <atomic>
+#include <algorithm>
 #include <span>
 
 namespace gantry::test {
@@ -65,7 +65,7 @@ CUresult launch_kernel(const CUlaunchConfig& config, CUfunction function, void**
         return CUDA_ERROR_INVALID_VALUE;
     }
     if (recording().count_only) {
-        std::atomic_ref{recording().launch_count}.fetch_add(1, std::memory_order_relaxed);
+        ++recording().launch_count;
         return CUDA_SUCCESS;
     }
     RecordedLaunch launch = launch_from(config, function->name, extra);

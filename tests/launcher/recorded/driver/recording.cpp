@@ -3,6 +3,15 @@
 #include <cstdlib>
 #include <utility>
 
+#ifdef __SANITIZE_THREAD__
+extern "C" {
+void AnnotateIgnoreSyncBegin(const char* file, int line);
+void AnnotateIgnoreSyncEnd(const char* file, int line);
+void AnnotateIgnoreWritesBegin(const char* file, int line);  // and reads
+void AnnotateIgnoreWritesEnd(const char* file, int line);
+}
+#endif
+
 namespace gantry::test {
 
 // Neither is destroyed, as the real driver's state outlives a host's static objects.
@@ -37,9 +46,20 @@ CUstreamCaptureMode& capture_mode() {
     return mode;
 }
 
-bool is_lock_free(std::string_view name) {
-    return recording().count_only &&
-           (name == "cuLaunchKernelEx" || name.ends_with("Current") || name == "cuCtxGetId");
+Inside::Inside() {
+#ifdef __SANITIZE_THREAD__
+    AnnotateIgnoreSyncBegin(__FILE__, __LINE__);
+    AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
+#endif
+    hardware().mutex.lock();
+}
+
+Inside::~Inside() {
+    hardware().mutex.unlock();
+#ifdef __SANITIZE_THREAD__
+    AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
+    AnnotateIgnoreSyncEnd(__FILE__, __LINE__);
+#endif
 }
 
 CUresult enter(const char* name, Needs needs) {
