@@ -24,6 +24,17 @@ struct MemoryIndex {
         std::size_t bytes{0};
         std::weak_ptr<const Memory> hold;
     };
+
+    /// The caller holds the lock, which keeps the entry's memory from dying.
+    [[nodiscard]] const Entry* find(std::uint64_t address) const {
+        const auto after = by_address.upper_bound(address);
+        if (after == by_address.begin()) {
+            return nullptr;
+        }
+        const auto& [start, entry] = *std::prev(after);
+        return address - start < entry.bytes ? &entry : nullptr;
+    }
+
     std::mutex mutex;
     std::map<std::uint64_t, Entry> by_address;
 };
@@ -133,13 +144,18 @@ std::shared_ptr<const Memory> Memory::at(std::uint64_t address) {
     {
         auto& index = immortal<MemoryIndex>();
         const std::scoped_lock lock{index.mutex};
-        if (const auto after = index.by_address.upper_bound(address);
-            after != index.by_address.begin()) {
-            const auto& [start, entry] = *std::prev(after);
-            memory = address - start < entry.bytes ? entry.hold.lock() : nullptr;
+        if (const MemoryIndex::Entry* entry = index.find(address)) {
+            memory = entry->hold.lock();
         }
     }
     return memory && memory->context().exists() ? memory : nullptr;
+}
+
+bool Memory::is_in(const Context& context, std::uint64_t address) {
+    auto& index = immortal<MemoryIndex>();
+    const std::scoped_lock lock{index.mutex};
+    const MemoryIndex::Entry* entry = index.find(address);
+    return entry != nullptr && &entry->memory->context() == &context;
 }
 
 void free_in_order(StreamState& stream) {

@@ -31,6 +31,9 @@ public:
     /// The allocation that has this address, if it is Gantry's.
     static std::shared_ptr<const Memory> at(std::uint64_t address);
 
+    /// Whether it is Gantry's and of this context, which is quicker to ask than the driver.
+    static bool is_in(const Context& context, std::uint64_t address);
+
     [[nodiscard]] const Context& context() const noexcept { return *context_; }
     [[nodiscard]] std::byte* data() const noexcept { return data_; }
     [[nodiscard]] std::size_t bytes() const noexcept { return bytes_; }

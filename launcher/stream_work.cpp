@@ -1,5 +1,6 @@
 #include "launcher/stream_work.hpp"
 
+#include "launcher/memory.hpp"
 #include "launcher/pointer_check.hpp"
 #include "ptx/host/fail.hpp"
 
@@ -57,6 +58,9 @@ void StreamWork::finish_with_host(const std::byte* data) const {
 }
 
 std::string StreamWork::obstacle_to(const std::byte* data) const {
+    if (Memory::is_in(*stream_->context, device_address(data))) {
+        return {};
+    }
     return obstacle_text(destination_of(*stream_->context, stream_->handle), device_address(data));
 }
 

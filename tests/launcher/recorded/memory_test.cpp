@@ -84,6 +84,8 @@ TEST_CASE_FIXTURE(Recorded, "a stream copies to and from pinned and ordinary mem
     check_error(bad, {"overlap"}, [&] { stream.copy(first.view(0, 2), first.view(1, 2)); });
     check_error(bad, {"12 bytes on the host and 4"},
                 [&] { stream.upload(pinned, first.view(0, 1)); });
+    const DeviceSpan<int> freed = gpu.allocate<int>(3);
+    check_error(bad, {"a copy", "cannot use"}, [&] { stream.copy(first, freed); });
     int on_host = 0;
     check_error(bad, {"a copy", "host memory"},
                 [&] { stream.copy(first.view(0, 1), DeviceSpan{&on_host, 1}); });

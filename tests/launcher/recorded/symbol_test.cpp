@@ -3,6 +3,10 @@
 
 #include <vector_types.h>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 #include <array>
 
 namespace gantry::test {
@@ -190,6 +194,9 @@ TEST_CASE_FIXTURE(Recorded, "each device has its own copy of a variable and one 
 }
 
 TEST_CASE("parameters that outgrow the block are pointed to constants or a buffer") {
+#ifdef __SANITIZE_ADDRESS__
+    const __lsan::ScopedDisabler nvrtc_leaks_on_this_error;
+#endif
     check_error(ErrorCode::compile_failed, {"32764", "in a buffer", "__constant__"}, [] {
         static_cast<void>(
             compile(Source::text("struct B { char b[32765]; }; __global__ void k(B) {}"),
