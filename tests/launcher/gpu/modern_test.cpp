@@ -188,10 +188,6 @@ TEST_CASE("cover gives a kernel the block and cluster that it requires") {
 
 TEST_CASE("a programmatic dependent launch starts early and still sees its input") {
     const Device gpu = require_gpu();
-    if (!is_hopper_or_later(gpu)) {
-        CHECK(gpu.arch().starts_with("sm_"));
-        return;
-    }
     // The first kernel waits for a sign of the second, which only an overlap can give.
     const Module module = gpu.load(Source::text(R"(
         __global__ void produce(volatile int* state) {
@@ -215,6 +211,9 @@ TEST_CASE("a programmatic dependent launch starts early and still sees its input
     };
     queue_both(stream, {1, 1});
     CHECK(gpu.download(state).back() == 41);
+    if (!is_hopper_or_later(gpu)) {
+        return;
+    }
     const LaunchConfig early = LaunchConfig{1, 1}.programmatic_dependent();
     queue_both(stream, early);
     CHECK(gpu.download(state).back() == 42);
