@@ -132,6 +132,7 @@ TEST_CASE("the many launches example gets ok from number 7 alone") {
 }
 
 TEST_CASE("the hash index example finds every even offset of a key") {
+    require_gpu(1);
     const TempFolder folder;
     const auto check_index = [&](const std::string& text, const std::string& key) {
         std::string expected;
