@@ -58,11 +58,11 @@ std::string arguments_text(const Signature& signature, std::span<const std::byte
             list.emplace_back("...");
             break;
         }
-        const auto& [type, name] = declared[i];
+        const std::string& name = declared[i].name;
         const auto bytes =
             block.subspan(param.offset(), std::min(param.size(), block.size() - param.offset()));
         list.push_back((name.empty() ? "" : printable(name) + " = ") +
-                       value_text(*type, param.size(), bytes));
+                       value_text(*declared[i].type, param.size(), bytes));
     }
     return joined(list, ", ");
 }

@@ -129,6 +129,7 @@ void add_ptx_kinds(KernelRecord& cubin, const KernelRecord& ptx) {
     for (std::size_t i = 0; i < cubin.params.size(); ++i) {
         Declared& declared = cubin.params[i].declared;
         const Declared& told = ptx.params[i].declared;
+        cubin.params[i].alignment = ptx.params[i].alignment;
         declared.name = told.name;
         if (told.type->kind != Kind::unknown && declared.type->kind != Kind::pointer) {
             declared.type = told.type;

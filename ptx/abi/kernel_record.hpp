@@ -14,6 +14,10 @@ namespace gantry::detail {
 struct Declared {
     TypeRef type{bare(Kind::unknown)};
     std::string name{};
+
+    // Of the parameter itself, and so no part of its type. Only debug information tells them.
+    bool is_const{false};
+    bool is_volatile{false};
 };
 
 using Declarations = std::vector<Declared>;
@@ -21,7 +25,7 @@ using Declarations = std::vector<Declared>;
 struct ParamRecord {
     std::size_t size{0};       ///< 0 for a texture or surface reference, which takes no room
     std::size_t offset{0};     ///< only a cubin has it
-    std::size_t alignment{1};  ///< only PTX has it
+    std::size_t alignment{1};  ///< only PTX has it, so 1 may stand for any
     Declared declared{};
 };
 

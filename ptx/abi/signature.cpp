@@ -56,8 +56,8 @@ std::string Signature::declaration() const {
     }
     std::vector<std::string> list;
     list.reserve(account.params.size());
-    for (const auto& [type, param_name] : account.params) {
-        list.push_back(detail::declared_as(type->spelling, param_name));
+    for (const detail::Declared& param : account.params) {
+        list.push_back(detail::declared_as(param.type->spelling, param.name));
     }
     return fmt::format("{}({})", name(), detail::joined(list, ", "));
 }
@@ -100,7 +100,10 @@ SignatureState::SignatureState(const KernelRecord& kernel, std::vector<Param> la
       name{name_of(symbol)},
       resources{kernel.resources},
       known{account_of(kernel)},
-      fetch_{std::move(fetch)} {}
+      alignments(kernel.params.size()),
+      fetch_{std::move(fetch)} {
+    std::ranges::transform(kernel.params, alignments.begin(), &ParamRecord::alignment);
+}
 
 const Account& SignatureState::everything() const {
     return everything_.get([this] {

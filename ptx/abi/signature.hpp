@@ -32,6 +32,7 @@ struct SignatureState {
     std::string name;
     Resources resources;
     Account known;
+    std::vector<std::size_t> alignments;  ///< as in `ParamRecord`
 
 private:
     FetchDebugInfo fetch_;

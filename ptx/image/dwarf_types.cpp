@@ -80,8 +80,7 @@ public:
     Declarations parameters(const DwarfEntry& function) {
         Declarations params;
         for (const DwarfEntry* child : children(function, DwarfTag::formal_parameter)) {
-            params.push_back(
-                {read(unqualified(child->type), Reach::argument).type, entry_name(*child)});
+            params.push_back(parameter(*child));
         }
         return params;
     }
@@ -112,17 +111,22 @@ private:
     }
 
     /// A parameter's own `const` is no part of the function's type.
-    [[nodiscard]] std::uint32_t unqualified(std::uint32_t position) const {
+    Declared parameter(const DwarfEntry& declaration) {
         constexpr std::array wrappers{DwarfTag::const_type, DwarfTag::volatile_type,
                                       DwarfTag::restrict_type, DwarfTag::typedef_name};
+        Declared param{.name = entry_name(declaration)};
+        std::uint32_t position = declaration.type;
         for (int depth = 0; depth < max_type_depth; ++depth) {
             const DwarfEntry* entry = entry_at(position);
             if (entry == nullptr || std::ranges::count(wrappers, entry->tag) == 0) {
                 break;
             }
+            param.is_const = param.is_const || entry->tag == DwarfTag::const_type;
+            param.is_volatile = param.is_volatile || entry->tag == DwarfTag::volatile_type;
             position = entry->type;
         }
-        return position;
+        param.type = read(position, Reach::argument).type;
+        return param;
     }
 
     Built read(std::uint32_t position, Reach reach) {
@@ -242,7 +246,8 @@ private:
             return {known};
         }
         const bool is_union = entry.tag == DwarfTag::union_type;
-        const bool has_name = !name.empty() && !name.starts_with("__C");
+        // NVVM invents a name for one that has none.
+        const bool has_name = !name.empty() && !name.starts_with("__C") && !name.starts_with("_Z");
         Type type{.kind = Kind::record,
                   .spelling = has_name ? name : std::string{is_union ? "union" : "struct"},
                   .size = entry.byte_size,
@@ -281,7 +286,8 @@ private:
                                                         : unit_end - std::min(from_end, unit_end);
         return {name, first / 8,
                 share({.spelling = fmt::format("{} : {}", type->spelling, entry.bit_size),
-                       .size = ((first % 8) + entry.bit_size + 7) / 8})};
+                       .size = ((first % 8) + entry.bit_size + 7) / 8}),
+                static_cast<unsigned>(first % 8)};
     }
 
     std::vector<DwarfEntry> entries_;

@@ -6,10 +6,8 @@
 #include <vector>
 
 namespace gantry::detail {
-namespace {
 
-std::string without_all(std::string_view text, std::string_view unwanted,
-                        std::string_view instead = {}) {
+std::string replaced(std::string_view text, std::string_view unwanted, std::string_view instead) {
     std::string kept;
     for (std::size_t at = 0; (at = text.find(unwanted)) != std::string_view::npos;) {
         kept.append(text.substr(0, at)).append(instead);
@@ -17,8 +15,6 @@ std::string without_all(std::string_view text, std::string_view unwanted,
     }
     return kept.append(text);
 }
-
-}  // namespace
 
 bool is_identifier(std::string_view text) noexcept {
     return !text.empty() && !is_decimal_digit(text.front()) &&
@@ -71,7 +67,7 @@ std::string condensed(std::string_view text) {
 }
 
 std::string without_anonymous_scopes(std::string_view text) {
-    return without_all(without_all(text, "(anonymous namespace)::"), "{anonymous}::");
+    return replaced(replaced(text, "(anonymous namespace)::", ""), "{anonymous}::", "");
 }
 
 std::string comparable(std::string_view text) {
@@ -93,7 +89,7 @@ std::string comparable(std::string_view text) {
             name_starts.back() = unscoped.size();
         }
     }
-    return condensed(without_all(unscoped, "long long", "long"));
+    return condensed(replaced(unscoped, "long long", "long"));
 }
 
 }  // namespace gantry::detail

@@ -16,6 +16,8 @@ inline bool is_identifier_char(char c) noexcept {
 
 bool is_identifier(std::string_view text) noexcept;
 
+std::string replaced(std::string_view text, std::string_view unwanted, std::string_view instead);
+
 /// Drops a balanced group, such as a parameter list, from the end of `text`.
 std::string_view without_last_group(std::string_view text, char open, char close);
 

@@ -38,6 +38,7 @@ struct Member {
     std::string name;
     std::size_t offset;
     TypeRef type;
+    unsigned first_bit{0};  ///< of a bit-field, in the byte at `offset`
 };
 
 /// Types form no cycle: a pointer in a struct leads to a type whose members are left out.
