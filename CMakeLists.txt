@@ -35,6 +35,9 @@ target_link_libraries(gantry PRIVATE spdlog::spdlog Threads::Threads ${CMAKE_DL_
 add_subdirectory(ptx)
 add_subdirectory(launcher)
 
+if(GANTRY_BUILD_TOOLS OR GANTRY_BUILD_TESTS OR GANTRY_BUILD_FUZZERS)
+    add_subdirectory(tools/abi)
+endif()
 if(GANTRY_BUILD_TOOLS OR GANTRY_BUILD_TESTS)
     add_subdirectory(tools)
 endif()

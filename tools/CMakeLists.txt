@@ -7,22 +7,32 @@ gantry_internal(gantry-tool-parts)
 target_link_libraries(gantry-tool-parts PUBLIC gantry CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 add_executable(gantry-cli
+    cli/abi/commands.cpp
+    cli/abi/diff.cpp
+    cli/abi/header.cpp
+    cli/abi/lock.cpp
+    cli/abi/paths.cpp
+    cli/abi/reading.cpp
+    cli/abi/reporting.cpp
+    cli/abi/selftest.cpp
     cli/arguments.cpp
     cli/byte_map.cpp
     cli/cache.cpp
     cli/compile.cpp
     cli/demo.cpp
     cli/doctor.cpp
+    cli/flags.cpp
     cli/input.cpp
     cli/inspect.cpp
     cli/listing_json.cpp
     cli/listing_text.cpp
     cli/main.cpp
+    cli/output.cpp
     cli/pack.cpp)
 gantry_internal(gantry-cli)
 set_target_properties(gantry-cli PROPERTIES OUTPUT_NAME gantry)
 target_compile_definitions(gantry-cli PRIVATE GANTRY_VERSION="${PROJECT_VERSION}")
-target_link_libraries(gantry-cli PRIVATE gantry-tool-parts)
+target_link_libraries(gantry-cli PRIVATE gantry-abi gantry-tool-parts)
 add_dependencies(gantry-cli gantry-worker)
 
 add_custom_target(examples)

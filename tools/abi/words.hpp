@@ -1,15 +1,24 @@
 #pragma once
 
+#include "ptx/abi/kernel_record.hpp"
+
 #include <gantry/signature.hpp>
+#include <gantry/variable.hpp>
+
+#include <fmt/core.h>
 
 #include <array>
-#include <cstddef>
+#include <string>
 
-namespace gantry::cli {
+/// What listings, reports and locks call things. A lock's words never change.
+namespace gantry::abi {
+
+inline constexpr std::array knowledge_words{"sizes", "kinds", "types", "declarations"};
+inline constexpr std::array space_words{"constant", "global"};
+inline constexpr std::array form_words{"struct", "union", "enum"};
 
 inline const char* knowledge_word(Knowledge knowledge) {
-    constexpr std::array words{"sizes", "kinds", "types", "declarations"};
-    return words.at(static_cast<std::size_t>(knowledge));
+    return knowledge_words.at(static_cast<std::size_t>(knowledge));
 }
 
 inline const char* knowledge_phrase(Knowledge knowledge) {
@@ -19,4 +28,12 @@ inline const char* knowledge_phrase(Knowledge knowledge) {
     return phrases.at(static_cast<std::size_t>(knowledge));
 }
 
-}  // namespace gantry::cli
+inline const char* space_word(MemorySpace space) {
+    return space_words.at(static_cast<std::size_t>(space));
+}
+
+inline std::string shape_text(const detail::Resources::Shape& shape) {
+    return fmt::format("{} x {} x {}", shape[0], shape[1], shape[2]);
+}
+
+}  // namespace gantry::abi

@@ -1,15 +1,12 @@
 #include "tools/cli/compile.hpp"
 
 #include "ptx/compile/flags.hpp"
-#include "ptx/host/descriptor.hpp"
 #include "ptx/host/fail.hpp"
 #include "ptx/host/wording.hpp"
 #include "tools/cli/json_output.hpp"
+#include "tools/cli/output.hpp"
 
 #include <gantry/link.hpp>
-
-#include <fstream>
-#include <system_error>
 
 namespace gantry::cli {
 namespace {
@@ -46,33 +43,7 @@ void check_output(const CompileRequest& request) {
     if (request.output == "-" && request.json) {
         detail::fail(ErrorCode::bad_request, "--json and -o - would both write to standard output");
     }
-    for (const std::string& file : request.files) {
-        if (std::error_code absent; fs::equivalent(file, request.output, absent)) {
-            detail::fail(ErrorCode::bad_request, "the output {} is also an input", request.output);
-        }
-    }
-}
-
-/// A file is replaced whole or not at all. A link is followed, and a device or pipe is written to.
-void write_output(const std::string& output, std::string_view bytes) {
-    if (output == "-") {
-        fmt::print("{}", bytes);
-        return;
-    }
-    try {
-        const fs::file_status before = fs::status(output);
-        if (!fs::exists(before)) {
-            detail::replace_file(output, bytes);
-        } else if (fs::is_regular_file(before)) {
-            const fs::path file = fs::canonical(output);
-            detail::replace_file(file, bytes);
-            fs::permissions(file, before.permissions());
-        } else if (!(std::ofstream{output, std::ios::binary} << bytes << std::flush)) {
-            detail::throw_errno();
-        }
-    } catch (const std::system_error& error) {
-        detail::fail(ErrorCode::bad_input, "cannot write '{}': {}", output, error.code().message());
-    }
+    check_is_no_input(request.output, request.files);
 }
 
 Image linked(const CompileRequest& request, std::span<const InputFile> files,

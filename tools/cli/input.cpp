@@ -56,7 +56,7 @@ Input for_first_gpu(const Image& image) {
 
 }  // namespace
 
-ChosenOptions choose_options(const CompileFlags& flags) {
+CompileOptions options_from(const CompileFlags& flags) {
     using std::chrono::milliseconds;
     CompileOptions options{.arch = flags.arch,
                            .options = flags.nvrtc_options,
@@ -65,7 +65,11 @@ ChosenOptions choose_options(const CompileFlags& flags) {
                            .use_cache = !flags.no_cache};
     options.include_dirs.assign(flags.include_dirs.begin(), flags.include_dirs.end());
     std::ranges::transform(flags.defines, std::back_inserter(options.defines), parse_define);
+    return options;
+}
 
+ChosenOptions choose_options(const CompileFlags& flags) {
+    CompileOptions options = options_from(flags);
     std::string reason;
     if (flags.arch.empty()) {
         const auto gpu = first_gpu();

@@ -22,6 +22,8 @@ struct CompileFlags {
     bool no_cache{false};
 };
 
+CompileOptions options_from(const CompileFlags& flags);
+
 struct ChosenOptions {
     CompileOptions options;  ///< whose `arch` is never empty
     std::string reason;      ///< as in `Input`

@@ -17,8 +17,4 @@ struct Listed {
 void print_listing(const Input& input, std::span<const Listed> parts);
 void print_listing_json(const Input& input, std::span<const Listed> parts);
 
-inline const char* space_word(MemorySpace space) {
-    return space == MemorySpace::constant ? "constant" : "global";
-}
-
 }  // namespace gantry::cli

@@ -3,8 +3,9 @@
 #include "ptx/abi/signature.hpp"
 #include "ptx/host/access.hpp"
 #include "ptx/host/wording.hpp"
+#include "tools/abi/advice.hpp"
+#include "tools/abi/words.hpp"
 #include "tools/cli/json_output.hpp"
-#include "tools/cli/knowledge.hpp"
 
 #include <utility>
 
@@ -43,13 +44,24 @@ Json fields_json(std::span<const Field> fields) {
     return list;
 }
 
+Json advice_json(const Signature& kernel) {
+    constexpr std::array kinds{"parameter-order", "member-order", "architecture"};
+    Json list = Json::array();
+    for (const abi::Advice& advice : abi::advice_for(kernel)) {
+        list.push_back({{"kind", kinds.at(static_cast<std::size_t>(advice.kind))},
+                        {"saved_bytes", advice.saved_bytes},
+                        {"message", advice.text}});
+    }
+    return list;
+}
+
 Json kernel_json(const Signature& kernel) {
     const detail::Resources& used = detail::Access::state(kernel)->resources;
-    Json entry = object_for(11);
+    Json entry = object_for(12);
     entry["name"] = kernel.name();
     entry["symbol"] = kernel.symbol();
     entry["param_bytes"] = kernel.param_bytes();
-    entry["knowledge"] = knowledge_word(kernel.knowledge());
+    entry["knowledge"] = abi::knowledge_word(kernel.knowledge());
     entry["registers"] = value_or_null(used.registers);
     entry["shared_bytes"] = value_or_null(used.shared_bytes);
     entry["local_bytes"] = value_or_null(used.local_bytes);
@@ -57,6 +69,7 @@ Json kernel_json(const Signature& kernel) {
     entry["required_block"] = value_or_null(used.required_block);
     entry["cluster"] = value_or_null(used.cluster);
     entry["params"] = fields_json(kernel.fields());
+    entry["advice"] = advice_json(kernel);
     return entry;
 }
 
@@ -73,7 +86,7 @@ Json part_json(const Input& input, const Listed& listed) {
     for (const Variable& variable : listed.part.variables()) {
         symbols.push_back({{"name", variable.name()},
                            {"symbol", variable.symbol()},
-                           {"space", space_word(variable.space())},
+                           {"space", abi::space_word(variable.space())},
                            {"size", variable.size()}});
     }
     return entry;

@@ -4,7 +4,8 @@
 #include "ptx/host/access.hpp"
 #include "ptx/host/wording.hpp"
 #include "ptx/types/spelling.hpp"
-#include "tools/cli/knowledge.hpp"
+#include "tools/abi/advice.hpp"
+#include "tools/abi/words.hpp"
 
 #include <fmt/core.h>
 
@@ -15,13 +16,10 @@
 namespace gantry::cli {
 namespace {
 
+using abi::shape_text;
 using detail::counted;
 using detail::printable;
 using detail::Resources;
-
-std::string shape_text(const Resources::Shape& shape) {
-    return fmt::format("{} x {} x {}", shape[0], shape[1], shape[2]);
-}
 
 std::string resources_text(const Resources& used) {
     std::vector<std::string> facts;
@@ -82,7 +80,8 @@ std::string kernel_text(const Signature& kernel) {
     }
     out += resources_text(state.resources);
     if (!kernel.params().empty()) {
-        out += fmt::format("  known: {}\n  offset   size\n", knowledge_phrase(kernel.knowledge()));
+        out += fmt::format("  known: {}\n  offset   size\n",
+                           abi::knowledge_phrase(kernel.knowledge()));
     }
     std::size_t end = 0;
     std::size_t index = 0;
@@ -102,6 +101,9 @@ std::string kernel_text(const Signature& kernel) {
         add_members(out, field, 2);
         end = field.offset() + field.size();
     }
+    for (const abi::Advice& advice : abi::advice_for(kernel)) {
+        out += fmt::format("  advice: {}\n", advice.text);
+    }
     return out;
 }
 
@@ -120,7 +122,7 @@ void print_listing(const Input& input, std::span<const Listed> parts) {
         }
         for (const Variable& variable : part.variables()) {
             fmt::print("{}: {} of {} memory\n", printable(variable.name()),
-                       counted(variable.size(), "byte"), space_word(variable.space()));
+                       counted(variable.size(), "byte"), abi::space_word(variable.space()));
         }
     }
 }

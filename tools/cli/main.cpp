@@ -1,7 +1,9 @@
+#include "tools/cli/abi/commands.hpp"
 #include "tools/cli/cache.hpp"
 #include "tools/cli/compile.hpp"
 #include "tools/cli/demo.hpp"
 #include "tools/cli/doctor.hpp"
+#include "tools/cli/flags.hpp"
 #include "tools/cli/inspect.hpp"
 #include "tools/cli/pack.hpp"
 #include "tools/cli/parse.hpp"
@@ -10,29 +12,6 @@
 
 namespace gantry::cli {
 namespace {
-
-constexpr const char* file_help = "CUDA source, PTX, a cubin, a fatbin or a host binary";
-
-void add_list(CLI::App& command, const char* name, const char* value,
-              std::vector<std::string>& values, const char* help) {
-    command.add_option(name, values, help)->type_name(value)->allow_extra_args(false);
-}
-
-void add_compile_flags(CLI::App& command, CompileFlags& flags) {
-    command.add_option("--arch", flags.arch, "Such as sm_90; by default the GPU's")
-        ->type_name("ARCH");
-    add_list(command, "-I", "DIR", flags.include_dirs, "A folder to search for headers");
-    add_list(command, "-D", "NAME[=VALUE]", flags.defines, "A macro to define");
-    add_list(command, "--nvrtc-option", "OPTION", flags.nvrtc_options,
-             "Such as --nvrtc-option=-std=c++20");
-    command.add_option("--time-limit", flags.time_limit, "Stop a compile that takes longer")
-        ->type_name("SECONDS")
-        ->check([](const std::string& text) {
-            const double seconds = std::strtod(text.c_str(), nullptr);
-            return seconds > 0 && seconds <= 1e6 ? "" : "it must be above 0, and at most 1000000";
-        });
-    command.add_flag("--no-cache", flags.no_cache, "Neither read nor write the cache");
-}
 
 const CLI::App* add_compile_command(CLI::App& app, CompileRequest& request) {
     auto* command = app.add_subcommand("compile", "Compile a source, or link several files");
@@ -104,6 +83,8 @@ ExitStatus run(int argc, const char* const* argv) {
     const auto* compile_command = add_compile_command(app, compiling);
     CacheRequest caching;
     const auto* cache_command = add_cache_command(app, caching);
+    AbiRequest guarding;
+    const auto* abi_command = add_abi_commands(app, guarding);
 
     bool doctor_json = false;
     auto* doctor_command = app.add_subcommand("doctor", "Check NVRTC, the driver and the GPUs");
@@ -118,6 +99,9 @@ ExitStatus run(int argc, const char* const* argv) {
     }
     if (cache_command->parsed()) {
         return manage_cache(caching);
+    }
+    if (abi_command->parsed()) {
+        return guarding.action(guarding);
     }
     if (demo_command->parsed()) {
         return demo();

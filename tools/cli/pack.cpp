@@ -2,10 +2,10 @@
 
 #include "ptx/abi/packing.hpp"
 #include "ptx/host/wording.hpp"
+#include "tools/abi/words.hpp"
 #include "tools/cli/arguments.hpp"
 #include "tools/cli/byte_map.hpp"
 #include "tools/cli/json_output.hpp"
-#include "tools/cli/knowledge.hpp"
 
 #include <algorithm>
 
@@ -31,11 +31,11 @@ ExitStatus pack(const PackRequest& request) {
         print_json({{"bytes", digits},
                     {"symbol", kernel.symbol()},
                     {"arch", input.layout_arch(input.image)},
-                    {"knowledge", knowledge_word(kernel.knowledge())}});
+                    {"knowledge", abi::knowledge_word(kernel.knowledge())}});
     } else {
         fmt::print("{}: {}, {}\nchecked against {}\n{}", detail::printable(kernel.declaration()),
                    detail::counted(block.size(), "byte"), input.origin(input.image),
-                   knowledge_phrase(kernel.knowledge()), byte_map(kernel, block));
+                   abi::knowledge_phrase(kernel.knowledge()), byte_map(kernel, block));
     }
     return ExitStatus::done;
 }

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "tools/abi/compare/slot_changes.hpp"
+#include "tools/abi/model.hpp"
+
+#include <optional>
+
+namespace gantry::abi {
+
+/// How the types of two slots relate, as far as both tell.
+struct TypeDifference {
+    enum class Verdict : unsigned char { same, qualifiers, renamed, pointee_resized, another };
+
+    Verdict verdict{Verdict::same};
+    std::optional<StructPair> structs{};
+    bool has_untold_members{false};
+};
+
+TypeDifference difference_of(const Slot& before, const Slot& after, const TypeContext& context);
+
+}  // namespace gantry::abi

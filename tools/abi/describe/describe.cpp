@@ -1,0 +1,164 @@
+#include "tools/abi/describe/describe.hpp"
+
+#include "ptx/abi/signature.hpp"
+#include "ptx/compile/compile.hpp"
+#include "ptx/host/access.hpp"
+#include "ptx/host/fail.hpp"
+#include "ptx/image/image.hpp"
+#include "ptx/image/variable_lookup.hpp"
+#include "ptx/types/demangle.hpp"
+#include "ptx/types/spelling.hpp"
+#include "tools/abi/describe/source_facts.hpp"
+#include "tools/abi/describe/type_table.hpp"
+#include "tools/abi/type_text.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace gantry::abi {
+namespace {
+
+using detail::Declarations;
+
+/// Each pointer in a chain of structs takes one more compile.
+constexpr int max_pointer_depth = 32;
+
+/// The symbol of what is private to a file has a hash of the file's path or content.
+std::string lasting_symbol(std::string_view symbol) {
+    const auto has = [&](std::string_view part) {
+        return symbol.find(part) != std::string_view::npos;
+    };
+    return has("_GLOBAL__N_") || has("_INTERNAL_") || has("__nv_static_") ? "" : clean_text(symbol);
+}
+
+/// A function's static variable belongs to its body.
+bool is_for_callers(const detail::VariableRecord& variable, std::string_view name) {
+    return !detail::is_toolkits_variable(name) && name.find(")::") == std::string_view::npos &&
+           !variable.symbol.starts_with("_ZZ") && !variable.symbol.starts_with("_ZT") &&
+           !variable.symbol.starts_with("_ZG") && !variable.symbol.starts_with("__nv_reserved");
+}
+
+template <class Entry>
+void sort_entries(std::vector<Entry>& entries) {
+    // By position too, so that two with one name and no symbol keep their order.
+    std::vector<std::tuple<std::string_view, std::string_view, std::size_t>> order;
+    order.reserve(entries.size());
+    for (const Entry& entry : entries) {
+        order.emplace_back(entry.name, entry.symbol, order.size());
+    }
+    std::ranges::sort(order);
+    std::vector<Entry> sorted;
+    sorted.reserve(entries.size());
+    for (const auto& key : order) {
+        Entry& entry = entries[std::get<std::size_t>(key)];
+        if (sorted.empty() || sorted.back() != entry) {
+            sorted.push_back(std::move(entry));
+        }
+    }
+    entries = std::move(sorted);
+}
+
+class Describer {
+public:
+    Describer(const Image& image, const SourceFacts* facts) : facts_{facts}, table_{facts} {
+        for (const Signature& kernel : image.kernels()) {
+            add_kernel(*detail::Access::state(kernel));
+        }
+        for (const detail::Builds& module : detail::Access::state(image)->modules) {
+            for (const detail::VariableRecord& variable : module.front()->contents().variables) {
+                add_variable(*module.front(), variable);
+            }
+        }
+        table_.finish(interface_);
+        sort_entries(interface_.kernels);
+        sort_entries(interface_.variables);
+    }
+
+    [[nodiscard]] const std::set<Route>& routes() const noexcept { return table_.routes(); }
+    [[nodiscard]] Interface take() noexcept { return std::move(interface_); }
+
+private:
+    [[nodiscard]] std::optional<Declarations> told_of(std::string_view symbol) const {
+        return declarations_in(facts_->declarations, detail::declaration_of(symbol));
+    }
+
+    [[nodiscard]] detail::Account account_of(const detail::SignatureState& kernel) const {
+        if (facts_ == nullptr) {
+            return kernel.everything();
+        }
+        const auto told = told_of(kernel.symbol);
+        return told ? with_debug_info(kernel.known, kernel.params, *told) : kernel.known;
+    }
+
+    [[nodiscard]] Route route_to(const detail::SignatureState& kernel, std::size_t index) const {
+        if (facts_ == nullptr) {
+            return {};
+        }
+        // Many kernels share the route by a type's name, but source cannot write every name.
+        if (kernel.known.knowledge >= Knowledge::types) {
+            Route route = Route::to_type(TypeText{kernel.known.params[index].type->spelling}.name);
+            if (route.can_be_written() && !facts_->dead_ends.contains(route)) {
+                return route;
+            }
+        }
+        return Route::to_parameter(kernel.name, index);
+    }
+
+    void add_kernel(const detail::SignatureState& kernel) {
+        const detail::Account account = account_of(kernel);
+        const detail::Resources& used = kernel.resources;
+        KernelEntry entry{clean_text(kernel.name), lasting_symbol(kernel.symbol), account.knowledge,
+                          Bounds{used.max_block_threads(), used.required_block, used.cluster,
+                                 used.needs_cluster, used.grid_counts_clusters}};
+        entry.params.reserve(kernel.params.size());
+        for (std::size_t i = 0; i < kernel.params.size(); ++i) {
+            const Param& param = kernel.params[i];
+            entry.params.push_back(table_.slot_for(account.params[i], param.offset(), param.size(),
+                                                   route_to(kernel, i)));
+        }
+        interface_.kernels.push_back(std::move(entry));
+    }
+
+    void add_variable(const detail::Code& code, const detail::VariableRecord& variable) {
+        const std::string name = detail::name_of(variable.symbol);
+        if (!is_for_callers(variable, detail::without_anonymous_scopes(name))) {
+            return;
+        }
+        const auto told =
+            facts_ == nullptr ? code.debug_info_for(variable.symbol) : told_of(variable.symbol);
+        detail::Declared declared;
+        if (told && told->size() == 1 && told->front().type->size == variable.size) {
+            declared.type = told->front().type;
+        }
+        Slot value = table_.slot_for(declared, 0, variable.size,
+                                     facts_ == nullptr ? Route{} : Route::to_variable(name));
+        interface_.variables.push_back(
+            {clean_text(name), lasting_symbol(variable.symbol), variable.space, std::move(value)});
+    }
+
+    const SourceFacts* facts_;
+    TypeTable table_;
+    Interface interface_;
+};
+
+}  // namespace
+
+Interface describe(const Image& image) {
+    return Describer{image, nullptr}.take();
+}
+
+Interface describe_source(const detail::Job& job, const detail::Arch& arch,
+                          detail::Worker& worker) {
+    const Image image = narrowed(image_of(compile_job(job, &worker), arch), arch, to_string(arch));
+    Learner learner{job, image, worker};
+    for (int depth = 0; depth <= max_pointer_depth + 1; ++depth) {
+        Describer describer{image, &learner.facts()};
+        if (!learner.learn(describer.routes())) {
+            return describer.take();
+        }
+    }
+    detail::fail(ErrorCode::bad_input, "{} has a chain of more than {} structs behind pointers",
+                 job.name, max_pointer_depth);
+}
+
+}  // namespace gantry::abi

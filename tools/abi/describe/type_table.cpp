@@ -1,0 +1,181 @@
+#include "tools/abi/describe/type_table.hpp"
+
+#include "ptx/host/fail.hpp"
+#include "ptx/types/spelling.hpp"
+#include "tools/abi/type_text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+// NOLINTBEGIN(misc-no-recursion): every reader bounds the depth of its types
+namespace gantry::abi {
+namespace {
+
+using detail::Kind;
+using detail::Type;
+using detail::TypeRef;
+
+constexpr std::size_t max_members = std::size_t{1} << 22U;
+
+/// Before the name of a struct that has no key yet. No name has a control character.
+constexpr char waiting_mark = '\x01';
+
+std::string name_in(const Type& type) {
+    return clean_text(TypeText{type.spelling}.name);
+}
+
+std::string with_restrict(std::string_view spelling) {
+    const std::string_view declarator = TypeText{spelling}.declarator;
+    return std::string{spelling.substr(0, spelling.size() - declarator.size())} +
+           detail::replaced(declarator, " volatile", " __restrict__");
+}
+
+void set_definition(Slot& slot, const std::string& key) {
+    slot.definition = key == TypeText{slot.type}.name ? "" : key;
+}
+
+}  // namespace
+
+Slot TypeTable::slot_for(const detail::Declared& declared, std::size_t offset, std::size_t size,
+                         const Route& route) {
+    Slot slot = slot_of(declared.type, route, false);
+    slot.offset = offset;
+    slot.size = size;
+    slot.name = clean_text(declared.name);
+    if (slot.type.empty()) {
+        return slot;
+    }
+    const bool is_pointer = declared.type->kind == Kind::pointer;
+    if (declared.is_const) {
+        slot.type = is_pointer ? slot.type + " const" : "const " + slot.type;
+    }
+    if (declared.is_volatile && is_pointer && facts_ != nullptr && facts_->restrict_is_volatile) {
+        slot.type += " __restrict__";
+    }
+    return slot;
+}
+
+Slot TypeTable::slot_of(const TypeRef& type, const Route& route, bool is_member) {
+    Slot slot{.size = type->size, .type = clean_text(type->spelling)};
+    if (slot.type.empty()) {
+        slot.kind = type->kind;
+        return slot;
+    }
+    if (facts_ != nullptr && facts_->restrict_is_volatile) {
+        slot.type = with_restrict(slot.type);
+    }
+    TypeRef core = type;
+    bool is_indirect = false;
+    for (; core->element; core = core->element) {
+        is_indirect = is_indirect || core->kind == Kind::pointer;
+    }
+    const bool is_struct = core->kind == Kind::record && !core->is_standard;
+    std::string key;
+    if (is_indirect && facts_ != nullptr && (is_struct || core->kind == Kind::named)) {
+        key = key_behind_pointer(route);
+    }
+    // Behind a member, even the size is there only if some function needs it.
+    const bool is_told =
+        is_struct && (is_indirect ? !is_member && core->size != 0 : core->has_members);
+    const bool is_enum = core->kind == Kind::integer && !core->tag.empty() && core->size != 0;
+    if (key.empty() && (is_told || is_enum)) {
+        key = key_of(core, route);
+    }
+    if (!key.empty()) {
+        set_definition(slot, key);
+    }
+    return slot;
+}
+
+/// The struct may lead back to one that is being read, so it waits for `finish`.
+std::string TypeTable::key_behind_pointer(const Route& route) {
+    if (!route.can_be_written()) {
+        return {};
+    }
+    routes_.insert(route);
+    const auto found = facts_->structs.find(route);
+    if (found == facts_->structs.end() || found->second->size == 0) {
+        return {};
+    }
+    std::string name = name_in(*found->second);
+    if (keys_behind_pointers_.try_emplace(name).second) {
+        waiting_.emplace_back(found->second, route);
+    }
+    return name.insert(0, 1, waiting_mark);
+}
+
+std::string TypeTable::key_of(const TypeRef& type, const Route& route) {
+    if (const auto known = keys_.find(type); known != keys_.end()) {
+        return known->second;
+    }
+    Definition definition{.form = type->is_union ? Form::a_union : Form::a_struct,
+                          .size = type->size};
+    if (type->kind == Kind::integer) {
+        definition.form = Form::an_enum;
+    } else if (type->has_members) {
+        add_members(definition.members.emplace(), *type, 0, route);
+    }
+    return keys_[type] = add(name_in(*type), std::move(definition));
+}
+
+void TypeTable::add_members(std::vector<Slot>& slots, const Type& type, std::size_t offset,
+                            const Route& route) {
+    for (const detail::Member& member : type.members) {
+        if (++member_count_ > max_members) {
+            detail::fail(ErrorCode::bad_input, "its structs have more than {} members in all",
+                         max_members);
+        }
+        if (member.name.empty() && member.type->has_members) {
+            add_members(slots, *member.type, offset + member.offset, route);
+            continue;
+        }
+        Slot slot = slot_of(member.type, facts_ != nullptr ? route.then(member.name) : route, true);
+        slot.offset = offset + member.offset;
+        slot.name = clean_text(member.name);
+        slot.first_bit = member.first_bit;
+        slots.push_back(std::move(slot));
+    }
+}
+
+/// Debug information has no scopes, so two structs may have one name.
+std::string TypeTable::add(const std::string& name, Definition definition) {
+    for (std::size_t number = 1;; ++number) {
+        std::string key = number == 1 ? name : fmt::format("{} #{}", name, number);
+        const auto known = types_.find(key);
+        if (known == types_.end()) {
+            types_.emplace(key, std::move(definition));
+            return key;
+        }
+        if (known->second == definition) {
+            return key;
+        }
+    }
+}
+
+void TypeTable::finish(Interface& interface) {
+    for (; !waiting_.empty(); waiting_.pop_front()) {
+        const auto [type, route] = waiting_.front();
+        keys_behind_pointers_[name_in(*type)] = key_of(type, route);
+    }
+    const auto settle = [&](Slot& slot) {
+        if (slot.definition.starts_with(waiting_mark)) {
+            set_definition(slot, keys_behind_pointers_.at(slot.definition.substr(1)));
+        }
+    };
+    for (KernelEntry& kernel : interface.kernels) {
+        std::ranges::for_each(kernel.params, settle);
+    }
+    for (VariableEntry& variable : interface.variables) {
+        settle(variable.value);
+    }
+    for (auto& entry : types_) {
+        if (auto& members = entry.second.members) {
+            std::ranges::for_each(*members, settle);
+        }
+    }
+    interface.types = std::move(types_);
+}
+
+}  // namespace gantry::abi
+// NOLINTEND(misc-no-recursion)

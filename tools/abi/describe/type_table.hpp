@@ -1,0 +1,48 @@
+#pragma once
+
+#include "ptx/types/type.hpp"
+#include "tools/abi/describe/source_facts.hpp"
+#include "tools/abi/model.hpp"
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+namespace gantry::abi {
+
+/// Turns the readers' types into slots, and lists each struct and enum that they name once.
+class TypeTable {
+public:
+    /// `facts` are null for compiled code, and must outlive the table.
+    explicit TypeTable(const SourceFacts* facts) noexcept : facts_{facts} {}
+
+    /// For a parameter or a variable. `route` leads to its type, if there is a source.
+    Slot slot_for(const detail::Declared& declared, std::size_t offset, std::size_t size,
+                  const Route& route);
+
+    /// Gives its types to the interface that has the slots.
+    void finish(Interface& interface);
+
+    /// To the structs behind pointers, whether or not the facts have them.
+    [[nodiscard]] const std::set<Route>& routes() const noexcept { return routes_; }
+
+private:
+    Slot slot_of(const detail::TypeRef& type, const Route& route, bool is_member);
+    std::string key_behind_pointer(const Route& route);
+    std::string key_of(const detail::TypeRef& type, const Route& route);
+    void add_members(std::vector<Slot>& slots, const detail::Type& type, std::size_t offset,
+                     const Route& route);
+    std::string add(const std::string& name, Definition definition);
+
+    const SourceFacts* facts_;
+    Definitions types_;
+    std::map<detail::TypeRef, std::string> keys_;
+    std::set<Route> routes_;
+    std::deque<std::pair<detail::TypeRef, Route>> waiting_;
+    std::map<std::string, std::string> keys_behind_pointers_;
+    std::size_t member_count_{0};
+};
+
+}  // namespace gantry::abi

@@ -1,0 +1,145 @@
+#pragma once
+
+#include "ptx/abi/kernel_record.hpp"
+
+#include <gantry/signature.hpp>
+#include <gantry/variable.hpp>
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+/// What a lock holds: all that a caller of some kernels relies on, and nothing that a kernel's
+/// body decides. Every name in it is UTF-8 with no control characters.
+namespace gantry::abi {
+
+/// A parameter, a member, or the whole of a variable.
+struct Slot {
+    std::size_t offset{0};  ///< in its block or struct
+    std::size_t size{0};
+    std::string type{};  ///< with its own qualifiers; empty if the input does not tell
+    std::string name{};
+    detail::Kind kind{detail::Kind::unknown};  ///< what is told in place of a type
+
+    /// The key of the struct or enum that `type` names, where that is not the name itself.
+    std::string definition{};
+
+    unsigned first_bit{0};
+
+    bool operator==(const Slot&) const = default;
+};
+
+enum class Form : unsigned char { a_struct, a_union, an_enum };
+
+struct Definition {
+    Form form{Form::a_struct};
+    std::size_t size{0};
+
+    /// With those of base classes and anonymous members in their place.
+    std::optional<std::vector<Slot>> members{};
+
+    bool operator==(const Definition&) const = default;
+};
+
+using Definitions = std::map<std::string, Definition, std::less<>>;
+
+/// What a kernel demands of a launch.
+struct Bounds {
+    std::size_t max_block_threads{0};  ///< 0 with no bound
+    std::optional<detail::Resources::Shape> required_block{};
+    std::optional<detail::Resources::Shape> cluster{};
+    bool needs_cluster{false};
+    bool grid_counts_clusters{false};
+
+    bool operator==(const Bounds&) const = default;
+};
+
+struct KernelEntry {
+    std::string name{};
+    std::string symbol{};  ///< empty if it differs from one build of the same code to the next
+    Knowledge knowledge{Knowledge::sizes};
+    Bounds bounds{};
+    std::vector<Slot> params{};
+
+    [[nodiscard]] std::size_t param_bytes() const noexcept {
+        return params.empty() ? 0 : params.back().offset + params.back().size;
+    }
+
+    bool operator==(const KernelEntry&) const = default;
+};
+
+struct VariableEntry {
+    std::string name{};
+    std::string symbol{};
+    MemorySpace space{MemorySpace::global};
+    Slot value{};
+
+    bool operator==(const VariableEntry&) const = default;
+};
+
+/// Kernels and variables are sorted by name.
+struct Interface {
+    std::vector<KernelEntry> kernels{};
+    std::vector<VariableEntry> variables{};
+    Definitions types{};
+
+    bool operator==(const Interface&) const = default;
+};
+
+struct Build {
+    std::vector<std::string> architectures{};
+    Interface interface{};
+
+    bool operator==(const Build&) const = default;
+};
+
+struct Input {
+    std::string path{};
+    bool is_source{false};
+    std::vector<std::string> instantiate{};
+    std::vector<Build> builds{};
+
+    /// Architectures with one interface share a build.
+    void add(std::string architecture, Interface interface);
+
+    [[nodiscard]] std::vector<std::string> architectures() const;
+    [[nodiscard]] bool has_kernels() const;
+
+    bool operator==(const Input&) const = default;
+};
+
+/// The flags that the inputs are read with.
+struct Recipe {
+    std::vector<std::string> architectures{};  ///< empty: whichever each input has
+    std::vector<std::string> include_dirs{};
+    std::vector<std::string> defines{};
+    std::vector<std::string> nvrtc_options{};
+
+    bool operator==(const Recipe&) const = default;
+};
+
+struct Lock {
+    Recipe recipe{};
+    std::vector<Input> inputs{};
+
+    bool operator==(const Lock&) const = default;
+};
+
+/// Of the struct or enum that a slot holds, points to or is an array of. Null if it is not known.
+const Definitions::value_type* definition_of(const Slot& slot, const Definitions& types);
+
+/// The members of a struct or union that the slot itself is. Null for anything else.
+const std::vector<Slot>* members_of(const Slot& slot, const Definitions& types);
+
+/// `const float*`, or "4-byte integer" where there is no type.
+std::string type_label(const Slot& slot);
+
+/// `scale(float* values, int count)`, as far as it is known.
+std::string declaration(const KernelEntry& kernel);
+
+/// From the oldest on, cubins before PTX, and each once. All must be architectures.
+void sort_architectures(std::vector<std::string>& names);
+
+}  // namespace gantry::abi

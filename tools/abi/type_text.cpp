@@ -1,0 +1,164 @@
+#include "tools/abi/type_text.hpp"
+
+#include "ptx/host/wording.hpp"
+#include "ptx/types/spelling.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+namespace gantry::abi {
+namespace {
+
+using detail::replaced;
+
+constexpr std::array<std::string_view, 4> qualifier_words{"const", "volatile", "__restrict__",
+                                                          "restrict"};
+
+/// The length of the qualifier that the text starts with, and of the space after it.
+std::size_t leading_qualifier(std::string_view text) noexcept {
+    for (const std::string_view word : qualifier_words) {
+        if (text.starts_with(word) && text.size() > word.size() && text[word.size()] == ' ') {
+            return word.size() + 1;
+        }
+    }
+    return 0;
+}
+
+std::string_view without_trailing_qualifiers(std::string_view text) noexcept {
+    for (;;) {
+        text = text.substr(0, text.find_last_not_of(' ') + 1);
+        const std::size_t space = text.rfind(' ');
+        if (space == std::string_view::npos ||
+            std::ranges::count(qualifier_words, text.substr(space + 1)) == 0) {
+            return text;
+        }
+        text = text.substr(0, space);
+    }
+}
+
+bool starts_declarator(std::string_view text) noexcept {
+    const bool is_scope = text.starts_with("[abi:");
+    return text.starts_with('*') || text.starts_with('&') || (text.starts_with('[') && !is_scope) ||
+           text.starts_with("(*") || text.starts_with("(&") || text.starts_with(": ");
+}
+
+/// The length of the character that the text starts with, or 0 if that is not UTF-8.
+std::size_t character_length(std::string_view text) noexcept {
+    const auto byte = [&](std::size_t i) {
+        return i < text.size() ? static_cast<unsigned char>(text[i]) : 0U;
+    };
+    const unsigned lead = byte(0);
+    if (lead < 0x80) {
+        return 1;
+    }
+    const std::size_t length = 2UL + (lead >= 0xe0 ? 1UL : 0UL) + (lead >= 0xf0 ? 1UL : 0UL);
+    unsigned code = lead & (0x7fU >> length);
+    for (std::size_t i = 1; i < length; ++i) {
+        if ((byte(i) & 0xc0U) != 0x80) {
+            return 0;
+        }
+        code = (code << 6U) | (byte(i) & 0x3fU);
+    }
+    constexpr std::array least{0x80U, 0x800U, 0x10000U};
+    const bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
+    const bool is_valid =
+        lead >= 0xc0 && lead < 0xf8 && code >= least.at(length - 2) && code <= 0x10ffff;
+    return is_valid && !is_surrogate ? length : 0;
+}
+
+}  // namespace
+
+TypeText::TypeText(std::string_view spelling) noexcept {
+    std::size_t start = 0;
+    while (const std::size_t length = leading_qualifier(spelling.substr(start))) {
+        start += length;
+    }
+    std::size_t end = start;
+    for (int depth = 0; end < spelling.size(); ++end) {
+        const char c = spelling[end];
+        if (detail::is_identifier_char(c)) {
+            continue;
+        }
+        if (depth == 0 && starts_declarator(spelling.substr(end))) {
+            break;
+        }
+        depth += static_cast<int>(c == '<' || c == '(' || c == '{') -
+                 static_cast<int>(c == '>' || c == ')' || c == '}');
+    }
+    qualifiers = spelling.substr(0, start);
+    name = without_trailing_qualifiers(spelling.substr(start, end - start));
+    declarator = spelling.substr(end);
+}
+
+std::string TypeText::shape() const {
+    std::string text{declarator};
+    if (text.size() > 1) {
+        for (const std::string_view word : qualifier_words) {
+            text = replaced(text, fmt::format(" {}", word), "");
+        }
+        text = replaced(replaced(text, " ", ""), "&&", "&");
+    }
+    return text;
+}
+
+bool TypeText::is_indirect() const noexcept {
+    return declarator.find_first_of("*&") != std::string_view::npos;
+}
+
+bool TypeText::is_pointer() const noexcept {
+    return is_indirect() && declarator.find(')') <= declarator.find('[');
+}
+
+bool TypeText::is_function_pointer() const noexcept {
+    return declarator.find(")(") != std::string_view::npos;
+}
+
+std::string_view without_own_qualifiers(std::string_view spelling) {
+    const TypeText text{spelling};
+    return text.declarator.empty() ? text.name : without_trailing_qualifiers(spelling);
+}
+
+bool may_name_one_type(std::string_view a, std::string_view b) {
+    if (a == b) {
+        return true;
+    }
+    const auto scope_of = [](std::string_view name) {
+        const std::size_t end = name.rfind("::", name.find('<'));
+        return end == std::string_view::npos ? std::string_view{} : name.substr(0, end);
+    };
+    // The toolkit's libraries name their inline namespaces after their version.
+    const auto is_toolkits = [](std::string_view scope) {
+        return scope.starts_with("cuda") || scope.starts_with("thrust") ||
+               scope.starts_with("cub") || scope.starts_with("std");
+    };
+    const std::string_view first = scope_of(a);
+    const std::string_view second = scope_of(b);
+    return detail::comparable(a) == detail::comparable(b) &&
+           (first.empty() || second.empty() || first == second ||
+            (is_toolkits(first) && is_toolkits(second)));
+}
+
+std::string clean_text(std::string_view text) {
+    if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c < '\x7f'; })) {
+        return std::string{text};
+    }
+    std::string clean;
+    while (!text.empty()) {
+        const std::size_t length = character_length(text);
+        clean += length != 0 ? std::string{text.substr(0, length)}
+                             : fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
+        text.remove_prefix(std::max<std::size_t>(length, 1));
+    }
+    return detail::printable(clean);
+}
+
+bool is_utf8(std::string_view text) noexcept {
+    while (const std::size_t length = text.empty() ? 0 : character_length(text)) {
+        text.remove_prefix(length);
+    }
+    return text.empty();
+}
+
+}  // namespace gantry::abi

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+/// A lock has types as C++ spells them, so that people can read it. This takes them apart.
+namespace gantry::abi {
+
+struct TypeText {
+    /// It refers to `spelling`.
+    explicit TypeText(std::string_view spelling) noexcept;
+
+    /// The declarator with no spaces or qualifiers: `*`, `[4]`, `(*)[4]`, `:3`, or nothing.
+    [[nodiscard]] std::string shape() const;
+
+    /// Whether `name` is behind a pointer or a reference.
+    [[nodiscard]] bool is_indirect() const noexcept;
+
+    /// Whether the whole is a pointer or a reference, and not an array of them.
+    [[nodiscard]] bool is_pointer() const noexcept;
+
+    [[nodiscard]] bool is_function_pointer() const noexcept;
+    [[nodiscard]] bool is_bit_field() const noexcept { return declarator.starts_with(':'); }
+
+    std::string_view qualifiers;  ///< `const `, of `const geo::Box<int*>* const`
+    std::string_view name;        ///< `geo::Box<int*>`
+    std::string_view declarator;  ///< `* const`
+};
+
+/// The qualifiers of a parameter itself, which its kernel's symbol does not have.
+std::string_view without_own_qualifiers(std::string_view spelling);
+
+/// Whether two compilers may have meant one type. Debug information leaves scopes out, and
+/// `int64_t` is `long` to nvcc but `long long` to NVRTC.
+bool may_name_one_type(std::string_view a, std::string_view b);
+
+/// With control characters, and bytes that are not UTF-8, as `\x1b`.
+std::string clean_text(std::string_view text);
+
+bool is_utf8(std::string_view text) noexcept;
+
+}  // namespace gantry::abi

@@ -1,0 +1,82 @@
+#include "ptx/image/read.hpp"
+#include "tools/abi/compare/compare.hpp"
+#include "tools/abi/lock/lock_file.hpp"
+#include "tools/cli/abi/paths.hpp"
+#include "tools/cli/abi/reading.hpp"
+#include "tools/cli/abi/reporting.hpp"
+
+#include <algorithm>
+
+namespace gantry::cli {
+namespace {
+
+/// The order in which the two sides are read. The later one is read to suit the earlier.
+enum class Firmness : unsigned char { lock, compiled, ptx, source };
+
+struct DiffSide {
+    explicit DiffSide(const std::string& name) : file{name} {
+        if (abi::starts_as_lock(file.bytes->view())) {
+            firmness = Firmness::lock;
+        } else if (!file.is_source()) {
+            firmness = is_ptx(parse_image(file.bytes, name)) ? Firmness::ptx : Firmness::compiled;
+        }
+    }
+
+    InputFile file;
+    Firmness firmness{Firmness::source};
+    abi::Lock lock{};
+};
+
+std::vector<std::string> architectures_in(const abi::Lock& lock) {
+    std::vector<std::string> all;
+    for (const abi::Input& input : lock.inputs) {
+        std::ranges::copy(input.architectures(), std::back_inserter(all));
+    }
+    abi::sort_architectures(all);
+    return all;
+}
+
+/// A file is read with the lock's options. If it is one of the lock's inputs, the others are
+/// dropped.
+void read_to_suit_lock(DiffSide& side, DiffSide& locked, const AbiRequest& request) {
+    Reading reading = reading_for(request, folder_of_lock(locked.file.name), locked.lock.recipe);
+    reading.allows_gaps = request.architectures.empty();
+    WantedInput wanted{side.file, path_from(reading.folder, side.file.name),
+                       instances_for(request, side.file.name)};
+    std::vector<abi::Input>& inputs = locked.lock.inputs;
+    if (std::ranges::count(inputs, wanted.path, &abi::Input::path) != 0) {
+        std::erase_if(inputs, [&](const abi::Input& input) { return input.path != wanted.path; });
+    }
+    if (inputs.size() == 1) {
+        std::ranges::copy(inputs.front().instantiate, std::back_inserter(wanted.instantiate));
+    }
+    wanted.architectures = architectures_in(locked.lock);
+    side.lock.inputs = read_inputs({&wanted, 1}, reading);
+    // Code for none of them still has kernels to compare.
+    if (side.lock.inputs.front().builds.empty()) {
+        reading.recipe.architectures.clear();
+        side.lock.inputs = read_inputs({&wanted, 1}, reading);
+    }
+}
+
+}  // namespace
+
+ExitStatus diff_abi(const AbiRequest& request) {
+    return report_on(request, [&] {
+        DiffSide before{request.files.at(0)};
+        DiffSide after{request.files.at(1)};
+        const bool is_old_first = before.firmness <= after.firmness;
+        DiffSide& first = is_old_first ? before : after;
+        DiffSide& second = is_old_first ? after : before;
+        first.lock = read_alone(first.file, request, {});
+        if (first.firmness == Firmness::lock && second.firmness != Firmness::lock) {
+            read_to_suit_lock(second, first, request);
+        } else {
+            second.lock = read_alone(second.file, request, architectures_in(first.lock));
+        }
+        std::ranges::for_each(before.lock.inputs, check_has_kernels);
+        return abi::compare(before.lock.inputs, after.lock.inputs);
+    });
+}
+
+}  // namespace gantry::cli

@@ -1,0 +1,155 @@
+#include "ptx/compile/flags.hpp"
+#include "ptx/host/fail.hpp"
+#include "ptx/host/file.hpp"
+#include "ptx/host/wording.hpp"
+#include "tools/abi/compare/compare.hpp"
+#include "tools/abi/lock/lock_file.hpp"
+#include "tools/abi/type_text.hpp"
+#include "tools/cli/abi/paths.hpp"
+#include "tools/cli/abi/reading.hpp"
+#include "tools/cli/abi/reporting.hpp"
+#include "tools/cli/json_output.hpp"
+#include "tools/cli/output.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace gantry::cli {
+namespace {
+
+using detail::counted;
+
+void check_can_be_stored(std::span<const std::string> texts) {
+    for (const std::string& text : texts) {
+        if (!abi::is_utf8(text)) {
+            detail::fail(ErrorCode::bad_request, "'{}' is not UTF-8, so a lock cannot hold it",
+                         abi::clean_text(text));
+        }
+    }
+}
+
+/// Sorted, so that the order of a shell's pattern does not reach the lock.
+std::vector<WantedInput> inputs_to_lock(const AbiRequest& request,
+                                        const std::filesystem::path& folder) {
+    std::map<std::string, WantedInput> by_path;
+    for (const std::string& file : request.files) {
+        WantedInput input{InputFile{file}, path_from(folder, file), instances_for(request, file)};
+        if (!std::filesystem::is_regular_file(file)) {
+            detail::fail(ErrorCode::bad_request,
+                         "{} is not a file, so a check could not read it again", file);
+        }
+        check_can_be_stored({&input.path, 1});
+        check_can_be_stored(input.instantiate);
+        const std::string path = input.path;
+        by_path.emplace(path, std::move(input));
+    }
+    std::vector<WantedInput> inputs;
+    inputs.reserve(by_path.size());
+    for (auto& entry : by_path) {
+        inputs.push_back(std::move(entry.second));
+    }
+    return inputs;
+}
+
+/// A lock that could not be read again must not take the place of one that can.
+void write_lock(const std::string& file, const abi::Lock& lock) {
+    std::ranges::for_each(lock.inputs, check_has_kernels);
+    const std::string text = lock_text(lock);
+    if (text.size() > abi::max_lock_bytes) {
+        detail::fail(ErrorCode::bad_input,
+                     "the lock would have {}, and the limit is {}; lock fewer files or "
+                     "architectures at a time",
+                     detail::byte_size(text.size()), detail::byte_size(abi::max_lock_bytes));
+    }
+    write_output(file, text);
+}
+
+void print_summary(const AbiRequest& request, const abi::Lock& lock) {
+    std::size_t kernels = 0;
+    std::size_t variables = 0;
+    std::vector<std::string> architectures;
+    for (const abi::Input& input : lock.inputs) {
+        std::size_t most_kernels = 0;
+        std::size_t most_variables = 0;
+        for (const auto& [names, interface] : input.builds) {
+            most_kernels = std::max(most_kernels, interface.kernels.size());
+            most_variables = std::max(most_variables, interface.variables.size());
+            std::ranges::copy(names, std::back_inserter(architectures));
+        }
+        kernels += most_kernels;
+        variables += most_variables;
+    }
+    abi::sort_architectures(architectures);
+    if (request.json) {
+        print_json({{"lock", request.output},
+                    {"inputs", lock.inputs.size()},
+                    {"kernels", kernels},
+                    {"variables", variables},
+                    {"architectures", architectures}});
+        return;
+    }
+    const bool used_default =
+        request.architectures.empty() && std::ranges::any_of(lock.inputs, &abi::Input::is_source);
+    fmt::print(stderr, "{}: {} and {} of {}, for {}{}\n", request.output,
+               counted(kernels, "kernel"), counted(variables, "variable"),
+               counted(lock.inputs.size(), "file"), detail::joined(architectures, ", "),
+               used_default ? fmt::format(" ({} is the default for a source; --arch chooses)",
+                                          detail::default_arch)
+                            : "");
+}
+
+std::vector<abi::Input> read_again(const abi::Lock& lock, const AbiRequest& request) {
+    Reading reading = reading_for(request, folder_of_lock(request.files.front()), lock.recipe);
+    reading.allows_gaps = true;
+    std::vector<WantedInput> wanted;
+    for (const abi::Input& input : lock.inputs) {
+        InputFile file{reading.folder / input.path};
+        wanted.push_back({std::move(file), input.path, input.instantiate,
+                          input.is_source ? input.architectures() : std::vector<std::string>{}});
+    }
+    return read_inputs(wanted, reading);
+}
+
+}  // namespace
+
+ExitStatus lock_abi(const AbiRequest& request) {
+    if (request.output == "-" && request.json) {
+        detail::fail(ErrorCode::bad_request, "--json and -o - would both write to standard output");
+    }
+    check_is_no_input(request.output, request.files);
+    check_is_no_code(request.output);
+    const Reading reading = reading_for(request, folder_of_lock(request.output));
+    check_can_be_stored(reading.recipe.include_dirs);
+    check_can_be_stored(reading.recipe.defines);
+    check_can_be_stored(reading.recipe.nvrtc_options);
+
+    std::vector<abi::Input> inputs = read_inputs(inputs_to_lock(request, reading.folder), reading);
+    const abi::Lock lock{reading.recipe, std::move(inputs)};
+    write_lock(request.output, lock);
+    print_summary(request, lock);
+    return ExitStatus::done;
+}
+
+ExitStatus check_abi(const AbiRequest& request) {
+    const std::string& file = request.files.front();
+    std::string outcome;
+    const ExitStatus status = report_on(request, [&] {
+        const abi::Lock before =
+            abi::parse_lock(detail::read_file(file, abi::max_lock_bytes), file);
+        std::vector<abi::Input> inputs = read_again(before, request);
+        const abi::Lock after{before.recipe, std::move(inputs)};
+        abi::Report report = abi::compare(before.inputs, after.inputs);
+        if (request.updates && after != before) {
+            write_lock(file, after);
+            outcome = fmt::format("{} is updated.\n", file);
+        } else if (report.count(abi::Severity::note) + report.count(abi::Severity::breaks) != 0) {
+            outcome = fmt::format("To accept this, run: gantry abi check --update {}\n", file);
+        }
+        return report;
+    });
+    static_cast<void>(std::fflush(stdout));
+    fmt::print(stderr, "{}", outcome);
+    return request.updates ? ExitStatus::done : status;
+}
+
+}  // namespace gantry::cli

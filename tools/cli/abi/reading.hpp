@@ -1,0 +1,50 @@
+#pragma once
+
+#include "tools/abi/model.hpp"
+#include "tools/cli/abi/request.hpp"
+#include "tools/cli/input.hpp"
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+/// From files to the inputs of a lock.
+namespace gantry::cli {
+
+struct WantedInput {
+    InputFile file;
+    std::string path;  ///< from the reading's folder
+    std::vector<std::string> instantiate{};
+
+    /// For a source or PTX, where the recipe names none.
+    std::vector<std::string> architectures{};
+};
+
+struct Reading {
+    std::filesystem::path folder{};
+    abi::Recipe recipe{};
+    CompileFlags effort{};  ///< for its time limit and cache
+
+    /// Whether compiled code may lack an architecture of the recipe, which is then left out.
+    bool allows_gaps{false};
+};
+
+/// With the request's flags after those of `recipe`, and its architectures in their place.
+Reading reading_for(const AbiRequest& request, std::filesystem::path folder,
+                    abi::Recipe recipe = {});
+
+/// The request's instances for a source. One with no `FILE=` is for every source.
+std::vector<std::string> instances_for(const AbiRequest& request, const std::string& file);
+
+/// On all cores. An input may come back with no kernels.
+std::vector<abi::Input> read_inputs(std::span<const WantedInput> wanted, const Reading& reading);
+
+void check_has_kernels(const abi::Input& input);
+
+/// A lock, or any other file as if it had been locked just now. `architectures` are as in
+/// `WantedInput`.
+abi::Lock read_alone(const InputFile& file, const AbiRequest& request,
+                     std::vector<std::string> architectures);
+
+}  // namespace gantry::cli

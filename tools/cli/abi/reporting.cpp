@@ -1,0 +1,43 @@
+#include "tools/cli/abi/reporting.hpp"
+
+#include "ptx/host/fail.hpp"
+#include "tools/cli/output.hpp"
+
+namespace gantry::cli {
+namespace {
+
+abi::Report made_or_reported(const AbiRequest& request, const std::function<abi::Report()>& make) {
+    try {
+        return make();
+    } catch (const std::exception& error) {
+        if (!request.junit.empty()) {
+            try {
+                write_output(request.junit, abi::error_junit(request.files.front(), error.what()));
+            } catch (const Error& second) {
+                fmt::print(stderr, "gantry: {}\n", second.what());
+            }
+        }
+        throw;
+    }
+}
+
+}  // namespace
+
+ExitStatus report_on(const AbiRequest& request, const std::function<abi::Report()>& make) {
+    if (request.junit == "-" && request.json) {
+        detail::fail(ErrorCode::bad_request,
+                     "--json and --junit - would both write to standard output");
+    }
+    check_is_no_input(request.junit, request.files);
+    check_is_no_code(request.junit);
+    const abi::Report report = made_or_reported(request, make);
+    if (request.junit != "-") {
+        fmt::print("{}", request.json ? report_json(report) : report_text(report));
+    }
+    if (!request.junit.empty()) {
+        write_output(request.junit, report_junit(report));
+    }
+    return report.count(abi::Severity::breaks) == 0 ? ExitStatus::done : ExitStatus::check_failed;
+}
+
+}  // namespace gantry::cli
