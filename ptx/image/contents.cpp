@@ -5,9 +5,12 @@
 namespace gantry::detail {
 
 void Contents::add_variable(std::string_view symbol, MemorySpace space, std::size_t size) {
-    // String literals, and the tables of the maths library.
-    const bool is_compilers_own = symbol.starts_with('$') || symbol.starts_with("_$_") ||
-                                  symbol.starts_with("__unnamed_") ||
+    // String literals, the tables of the maths library, and with -G the labels in a function.
+    const std::size_t last = symbol.find_last_not_of("0123456789");
+    const bool is_label =
+        last != std::string_view::npos && last + 1 < symbol.size() && symbol[last] == '$';
+    const bool is_compilers_own = is_label || symbol.starts_with('$') ||
+                                  symbol.starts_with("_$_") || symbol.starts_with("__unnamed_") ||
                                   symbol.starts_with("__cudart_");
     if (!is_compilers_own) {
         variables.push_back({std::string{symbol}, space, size});

@@ -6,6 +6,8 @@
 #include "ptx/host/wording.hpp"
 #include "ptx/types/demangle.hpp"
 
+#include <algorithm>
+#include <array>
 #include <map>
 #include <vector>
 
@@ -54,7 +56,10 @@ TypedVariable with_type(const LocatedVariable& variable) {
 }
 
 bool is_toolkits_variable(std::string_view name) {
-    return name.starts_with("cuda::") || name.starts_with("thrust::") || name.starts_with("cub::");
+    constexpr std::array scopes{
+        "__cccl_internal::", "cooperative_groups::", "cub::", "cuda::", "nv::", "nvcuda::", "std::",
+        "thrust::"};
+    return std::ranges::any_of(scopes, [&](const char* scope) { return name.starts_with(scope); });
 }
 
 }  // namespace gantry::detail
