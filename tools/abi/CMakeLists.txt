@@ -3,6 +3,7 @@ find_package(nlohmann_json REQUIRED)
 # What `gantry abi` does, short of its command line.
 add_library(gantry-abi STATIC
     advice.cpp
+    blind_spots.cpp
     compare/blocks.cpp
     compare/bounds_changes.cpp
     compare/compare.cpp
@@ -11,7 +12,9 @@ add_library(gantry-abi STATIC
     compare/struct_changes.cpp
     compare/type_difference.cpp
     describe/describe.cpp
+    describe/device_names.cpp
     describe/source_facts.cpp
+    describe/source_interface.cpp
     describe/type_table.cpp
     header/header.cpp
     header/launchers.cpp

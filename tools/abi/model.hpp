@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -85,7 +86,13 @@ struct Interface {
     std::vector<VariableEntry> variables{};
     Definitions types{};
 
-    bool operator==(const Interface&) const = default;
+    /// The names of a source's `constexpr`s and the like, which NVRTC's code has as variables. They
+    /// are no part of it, and a lock leaves them out.
+    std::set<std::string> constants{};
+
+    bool operator==(const Interface& other) const {
+        return kernels == other.kernels && variables == other.variables && types == other.types;
+    }
 };
 
 struct Build {

@@ -19,6 +19,7 @@ constexpr std::size_t max_meanings = 16;
 struct Leaf {
     Slot slot;
     std::size_t parameter;
+    bool has_new_meaning{false};
 
     [[nodiscard]] std::size_t end() const noexcept { return slot.offset + slot.size; }
 
@@ -77,7 +78,7 @@ std::vector<Stretch> stretches_of(std::span<const Leaf> leaves, std::size_t bloc
     };
     for (const Leaf& leaf : leaves) {
         pad_to(leaf.slot.offset);
-        stretches.push_back({leaf.slot.offset, leaf.slot.size, leaf.label()});
+        stretches.push_back({leaf.slot.offset, leaf.slot.size, leaf.label(), leaf.has_new_meaning});
         end = std::max(end, leaf.end());
     }
     pad_to(block_bytes);
@@ -126,14 +127,15 @@ Blocks blocks_of(const KernelEntry& before, const KernelEntry& after, const Type
     const bool opens_structs =
         std::min(before.knowledge, after.knowledge) == Knowledge::declarations;
     const std::vector<Leaf> old_leaves = Flattener{before, *context.before, opens_structs}.take();
-    const std::vector<Leaf> new_leaves = Flattener{after, *context.after, opens_structs}.take();
+    std::vector<Leaf> new_leaves = Flattener{after, *context.after, opens_structs}.take();
 
     std::vector<std::string> meanings;
-    for (const Leaf& field : new_leaves) {
+    for (Leaf& field : new_leaves) {
         const auto sources = overlapping(old_leaves, field);
         if (std::ranges::none_of(sources, [&](const Leaf& source) {
                 return means_the_same(source.slot, field.slot, context);
             })) {
+            field.has_new_meaning = true;
             meanings.push_back(what_it_gets(field, sources, before.param_bytes()));
         }
     }

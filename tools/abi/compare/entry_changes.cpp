@@ -106,6 +106,14 @@ std::string title_of(const VariableEntry& variable) {
     return variable.name;
 }
 
+/// A source leaves out the constants that NVRTC's cubin of it has as variables.
+bool is_constant_of(const Side& side, const Side& other, const std::string& name) {
+    return !other.is_source &&
+           std::ranges::any_of(side.interfaces, [&](const Interface* interface) {
+               return interface->constants.contains(name);
+           });
+}
+
 class EntryComparer {
 public:
     EntryComparer(const Side& before, const Side& after) : before_{&before}, after_{&after} {}
@@ -116,6 +124,9 @@ public:
         const auto after = entries_of(*after_, list);
         const Matching matching = match_entries(before, after);
         for (std::size_t i = 0; i < before.size(); ++i) {
+            if (!matching.new_of(i) && is_constant_of(*after_, *before_, before[i].entry->name)) {
+                continue;
+            }
             Finding& finding = findings_.emplace_back(Finding{subject, title_of(*before[i].entry)});
             if (const auto partner = matching.new_of(i)) {
                 compare(finding, before[i], after[*partner]);
@@ -126,7 +137,7 @@ public:
             }
         }
         for (std::size_t i = 0; i < after.size(); ++i) {
-            if (!matching.old_of(i)) {
+            if (!matching.old_of(i) && !is_constant_of(*before_, *after_, after[i].entry->name)) {
                 findings_.push_back({subject,
                                      title_of(*after[i].entry),
                                      {{Severity::note, ChangeKind::added, "it is new"}}});

@@ -1,14 +1,11 @@
 #include "tools/abi/describe/describe.hpp"
 
 #include "ptx/abi/signature.hpp"
-#include "ptx/compile/compile.hpp"
 #include "ptx/host/access.hpp"
-#include "ptx/host/fail.hpp"
 #include "ptx/image/image.hpp"
 #include "ptx/image/variable_lookup.hpp"
 #include "ptx/types/demangle.hpp"
 #include "ptx/types/spelling.hpp"
-#include "tools/abi/describe/source_facts.hpp"
 #include "tools/abi/describe/type_table.hpp"
 #include "tools/abi/type_text.hpp"
 
@@ -19,9 +16,7 @@ namespace gantry::abi {
 namespace {
 
 using detail::Declarations;
-
-/// Each pointer in a chain of structs takes one more compile.
-constexpr int max_pointer_depth = 32;
+using Names = std::set<std::string, std::less<>>;
 
 /// The symbol of what is private to a file has a hash of the file's path or content.
 std::string lasting_symbol(std::string_view symbol) {
@@ -36,6 +31,23 @@ bool is_for_callers(const detail::VariableRecord& variable, std::string_view nam
     return !detail::is_toolkits_variable(name) && name.find(")::") == std::string_view::npos &&
            !variable.symbol.starts_with("_ZZ") && !variable.symbol.starts_with("_ZT") &&
            !variable.symbol.starts_with("_ZG") && !variable.symbol.starts_with("__nv_reserved");
+}
+
+bool is_const(const detail::Type& whole) {
+    const detail::Type* type = &whole;
+    while (type->kind == detail::Kind::array && type->element) {
+        type = type->element.get();
+    }
+    if (type->kind == detail::Kind::pointer) {
+        return type->spelling.ends_with(" const") || type->spelling.ends_with('&');
+    }
+    return TypeText{whole.spelling}.qualifiers.find("const") != std::string_view::npos;
+}
+
+/// `limit`, of `geo::limit<float>`.
+std::string_view unscoped(std::string_view name) {
+    name = detail::without_last_group(name, '<', '>');
+    return name.substr(name.rfind(':') + 1);
 }
 
 template <class Entry>
@@ -60,13 +72,14 @@ void sort_entries(std::vector<Entry>& entries) {
 
 class Describer {
 public:
-    Describer(const Image& image, const SourceFacts* facts) : facts_{facts}, table_{facts} {
+    Describer(const Image& image, const SourceFacts* facts, const Names& device_names)
+        : facts_{facts}, table_{facts} {
         for (const Signature& kernel : image.kernels()) {
             add_kernel(*detail::Access::state(kernel));
         }
         for (const detail::Builds& module : detail::Access::state(image)->modules) {
             for (const detail::VariableRecord& variable : module.front()->contents().variables) {
-                add_variable(*module.front(), variable);
+                add_variable(*module.front(), variable, device_names);
             }
         }
         table_.finish(interface_);
@@ -74,8 +87,7 @@ public:
         sort_entries(interface_.variables);
     }
 
-    [[nodiscard]] const std::set<Route>& routes() const noexcept { return table_.routes(); }
-    [[nodiscard]] Interface take() noexcept { return std::move(interface_); }
+    [[nodiscard]] Description take() { return {std::move(interface_), table_.routes()}; }
 
 private:
     [[nodiscard]] std::optional<Declarations> told_of(std::string_view symbol) const {
@@ -119,7 +131,8 @@ private:
         interface_.kernels.push_back(std::move(entry));
     }
 
-    void add_variable(const detail::Code& code, const detail::VariableRecord& variable) {
+    void add_variable(const detail::Code& code, const detail::VariableRecord& variable,
+                      const Names& device_names) {
         const std::string name = detail::name_of(variable.symbol);
         if (!is_for_callers(variable, detail::without_anonymous_scopes(name))) {
             return;
@@ -129,6 +142,12 @@ private:
         detail::Declared declared;
         if (told && told->size() == 1 && told->front().type->size == variable.size) {
             declared.type = told->front().type;
+        }
+        if (facts_ != nullptr && variable.space == MemorySpace::global && told &&
+            told->size() == 1 && is_const(*told->front().type) &&
+            !device_names.contains(unscoped(name))) {
+            interface_.constants.insert(clean_text(name));
+            return;
         }
         Slot value = table_.slot_for(declared, 0, variable.size,
                                      facts_ == nullptr ? Route{} : Route::to_variable(name));
@@ -144,21 +163,11 @@ private:
 }  // namespace
 
 Interface describe(const Image& image) {
-    return Describer{image, nullptr}.take();
+    return Describer{image, nullptr, {}}.take().interface;
 }
 
-Interface describe_source(const detail::Job& job, const detail::Arch& arch,
-                          detail::Worker& worker) {
-    const Image image = narrowed(image_of(compile_job(job, &worker), arch), arch, to_string(arch));
-    Learner learner{job, image, worker};
-    for (int depth = 0; depth <= max_pointer_depth + 1; ++depth) {
-        Describer describer{image, &learner.facts()};
-        if (!learner.learn(describer.routes())) {
-            return describer.take();
-        }
-    }
-    detail::fail(ErrorCode::bad_input, "{} has a chain of more than {} structs behind pointers",
-                 job.name, max_pointer_depth);
+Description describe(const Image& image, const SourceFacts& facts, const Names& device_names) {
+    return Describer{image, &facts, device_names}.take();
 }
 
 }  // namespace gantry::abi

@@ -1,19 +1,26 @@
 #pragma once
 
-#include "ptx/compile/job.hpp"
-#include "ptx/compile/workers/worker.hpp"
-#include "ptx/image/arch.hpp"
+#include "tools/abi/describe/source_facts.hpp"
 #include "tools/abi/model.hpp"
 
 #include <gantry/image.hpp>
 
-/// From code to what its callers rely on.
+#include <set>
+#include <string>
+
+/// From an image that is narrowed to one architecture to what its callers rely on.
 namespace gantry::abi {
 
-/// Of compiled code that is narrowed to one architecture.
+/// Of compiled code.
 Interface describe(const Image& image);
 
-/// Every compile goes through the cache, so an unchanged source needs none.
-Interface describe_source(const detail::Job& job, const detail::Arch& arch, detail::Worker& worker);
+struct Description {
+    Interface interface;
+    std::set<Route> routes;  ///< to its structs behind pointers, whether or not the facts have them
+};
+
+/// Of a source's image. `device_names` are from `device_names_in`.
+Description describe(const Image& image, const SourceFacts& facts,
+                     const std::set<std::string, std::less<>>& device_names);
 
 }  // namespace gantry::abi

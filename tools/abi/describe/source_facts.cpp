@@ -1,6 +1,5 @@
 #include "tools/abi/describe/source_facts.hpp"
 
-#include "ptx/compile/cache/cache.hpp"
 #include "ptx/compile/compile.hpp"
 #include "ptx/compile/flags.hpp"
 #include "ptx/host/fail.hpp"
@@ -82,28 +81,27 @@ void add_routes(Job& job, std::span<const Route> routes) {
         route_helpers, detail::joined(std::vector(names.begin(), names.end()), ", "), declarations);
 }
 
-/// With no PTX if it does not compile.
-Product attempt(const Job& job, detail::Worker& worker) {
-    const auto make = [&] {
-        Job uncached = job;
-        uncached.use_cache = false;
-        Product product = compile_job(std::move(uncached), &worker).product;
-        // A worker that has died tells of no headers, and may do better next time.
-        if (product.failure && product.failure->code() == ErrorCode::compile_failed &&
-            !product.dependencies.empty()) {
-            detail::log_debug("{}", product.failure->what());
-            product.failure.reset();
-        }
-        return product;
-    };
-    const detail::Digest key =
-        detail::digest_of(detail::WireWriter{}.text("attempt").digest(key_of(job)).bytes());
-    Product product =
-        job.use_cache
-            ? detail::cached(
-                  {key, job.name, &job.surroundings, detail::deadline_after(job.time_limit)}, make)
-            : make();
+/// With no PTX if it does not compile. Only what is made of it is worth a place in the cache.
+Product attempt(Job job, detail::Worker& worker, Sources& sources) {
+    job.use_cache = false;
+    Product product = compile_job(std::move(job), &worker).product;
+    // A worker that has died tells of no headers, and may do better next time.
+    if (product.failure && product.failure->code() == ErrorCode::compile_failed &&
+        !product.dependencies.empty()) {
+        detail::log_debug("{}", product.failure->what());
+        product.failure.reset();
+    }
     check_succeeded(product);
+
+    // A header that has changed since the first compile is then there twice, and never holds.
+    const auto key_for = [](const detail::Dependency& one) {
+        return std::tuple{one.root, one.path, one.content};
+    };
+    std::set<decltype(key_for({}))> known;
+    std::ranges::transform(sources.dependencies, std::inserter(known, known.end()), key_for);
+    std::ranges::copy_if(product.dependencies, std::back_inserter(sources.dependencies),
+                         [&](const auto& one) { return !known.contains(key_for(one)); });
+    sources.is_repeatable = sources.is_repeatable && product.is_repeatable;
     return product;
 }
 
@@ -202,7 +200,7 @@ bool Learner::try_with(std::span<const Route> routes) {
     if (!routes.empty()) {
         add_routes(debug, routes);
     }
-    const Product product = attempt(debug, *worker_);
+    const Product product = attempt(debug, *worker_, *sources_);
     if (product.ptx.empty()) {
         return false;
     }

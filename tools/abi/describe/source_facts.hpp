@@ -45,11 +45,18 @@ struct SourceFacts {
     bool restrict_is_volatile{false};
 };
 
+/// What all the compiles of one source have depended on.
+struct Sources {
+    std::vector<detail::Dependency> dependencies;
+    bool is_repeatable;
+};
+
 class Learner {
 public:
     /// They must outlive it.
-    Learner(const detail::Job& job, const Image& image, detail::Worker& worker) noexcept
-        : job_{&job}, image_{&image}, worker_{&worker} {}
+    Learner(const detail::Job& job, const Image& image, detail::Worker& worker,
+            Sources& sources) noexcept
+        : job_{&job}, image_{&image}, worker_{&worker}, sources_{&sources} {}
 
     [[nodiscard]] const SourceFacts& facts() const noexcept { return facts_; }
 
@@ -57,7 +64,7 @@ public:
     bool learn(const std::set<Route>& routes);
 
 private:
-    /// False if the source does not compile so. That too is kept in the cache.
+    /// False if the source does not compile so.
     bool try_with(std::span<const Route> routes);
 
     void learn_declarations();
@@ -66,6 +73,7 @@ private:
     const detail::Job* job_;
     const Image* image_;
     detail::Worker* worker_;
+    Sources* sources_;
     SourceFacts facts_{.restrict_is_volatile = true};
     std::set<Route> tried_;
     bool has_declarations_{false};

@@ -22,13 +22,14 @@ static_assert(kind_words.size() == static_cast<std::size_t>(detail::Kind::record
 /// With each parameter and member on a line of its own, so that a change to one shows as one line.
 std::string lock_text(const Lock& lock);
 
-/// A slot as one line of JSON.
-std::string slot_json(const Slot& slot);
-
 /// Whether the bytes are meant as a lock, however damaged it is.
 bool starts_as_lock(std::string_view bytes);
 
 /// Refuses anything that `lock_text` would not have written, but for its spacing and encoding.
 Lock parse_lock(std::string_view bytes, std::string_view name);
+
+/// One build by itself, as the cache keeps it.
+std::string build_text(const Build& build);
+Build parse_build(std::string_view text, std::string_view name);
 
 }  // namespace gantry::abi

@@ -262,6 +262,15 @@ bool starts_as_lock(std::string_view bytes) {
            start.find(fmt::format(R"("{}")", lock_format)) != std::string::npos;
 }
 
+Build parse_build(std::string_view text, std::string_view name) {
+    try {
+        const nlohmann::json json = parse_json(text);
+        return read_build(JsonNode{json});
+    } catch (const JsonError& error) {
+        detail::fail(ErrorCode::bad_input, "{} cannot be put in a lock: {}", name, error.what());
+    }
+}
+
 Lock parse_lock(std::string_view bytes, std::string_view name) {
     detail::check_size_limit(name, bytes.size(), max_lock_bytes);
     const std::string text = detail::decode_text(bytes, name);

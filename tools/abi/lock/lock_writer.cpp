@@ -13,6 +13,20 @@ void add_text(std::string& line, std::string_view key, std::string_view value) {
     }
 }
 
+std::string slot_json(const Slot& slot) {
+    std::string line = fmt::format(R"({{"offset": {}, "size": {})", slot.offset, slot.size);
+    if (slot.first_bit != 0) {
+        line += fmt::format(R"(, "first_bit": {})", slot.first_bit);
+    }
+    add_text(line, "type", slot.type);
+    if (slot.kind != detail::Kind::unknown) {
+        add_text(line, "kind", kind_words.at(static_cast<std::size_t>(slot.kind)));
+    }
+    add_text(line, "name", slot.name);
+    add_text(line, "definition", slot.definition);
+    return line.append(1, '}');
+}
+
 void write_slots(JsonWriter& out, std::string_view key, const std::vector<Slot>& slots) {
     out.open(key, '[');
     for (const Slot& slot : slots) {
@@ -83,6 +97,13 @@ void write_interface(JsonWriter& out, const Interface& interface) {
     out.close('}');
 }
 
+void write_build(JsonWriter& out, const Build& build) {
+    out.open({}, '{');
+    out.texts("architectures", build.architectures);
+    write_interface(out, build.interface);
+    out.close('}');
+}
+
 void write_input(JsonWriter& out, const Input& input) {
     out.open({}, '{');
     out.text("path", input.path);
@@ -90,10 +111,7 @@ void write_input(JsonWriter& out, const Input& input) {
     out.texts("instantiate", input.instantiate);
     out.open("builds", '[');
     for (const Build& build : input.builds) {
-        out.open({}, '{');
-        out.texts("architectures", build.architectures);
-        write_interface(out, build.interface);
-        out.close('}');
+        write_build(out, build);
     }
     out.close(']');
     out.close('}');
@@ -101,18 +119,10 @@ void write_input(JsonWriter& out, const Input& input) {
 
 }  // namespace
 
-std::string slot_json(const Slot& slot) {
-    std::string line = fmt::format(R"({{"offset": {}, "size": {})", slot.offset, slot.size);
-    if (slot.first_bit != 0) {
-        line += fmt::format(R"(, "first_bit": {})", slot.first_bit);
-    }
-    add_text(line, "type", slot.type);
-    if (slot.kind != detail::Kind::unknown) {
-        add_text(line, "kind", kind_words.at(static_cast<std::size_t>(slot.kind)));
-    }
-    add_text(line, "name", slot.name);
-    add_text(line, "definition", slot.definition);
-    return line.append(1, '}');
+std::string build_text(const Build& build) {
+    JsonWriter out;
+    write_build(out, build);
+    return out.take();
 }
 
 std::string lock_text(const Lock& lock) {

@@ -45,8 +45,7 @@ struct Stretch {
     std::size_t offset{0};
     std::size_t size{0};
     std::string label{};
-
-    bool operator==(const Stretch&) const = default;
+    bool has_new_meaning{false};
 };
 
 /// A kernel's block before and after a break.

@@ -15,7 +15,7 @@ static_assert(change_words.size() == static_cast<std::size_t>(ChangeKind::less_k
 
 void write_stretches(JsonWriter& out, std::string_view key, std::span<const Stretch> stretches) {
     out.open(key, '[');
-    for (const auto& [offset, size, label] : stretches) {
+    for (const auto& [offset, size, label, has_new_meaning] : stretches) {
         out.line({}, fmt::format(R"({{"offset": {}, "size": {}, "field": {}}})", offset, size,
                                  label.empty() ? "null" : json_string(label)));
     }

@@ -14,6 +14,7 @@ struct Row {
     std::size_t offset;
     std::string before{};
     std::string after{};
+    bool differs{false};
 };
 
 std::string cell_for(const Stretch& stretch) {
@@ -29,6 +30,8 @@ std::vector<Row> rows_of(const Blocks& blocks) {
         const std::size_t left = before == blocks.before.end() ? SIZE_MAX : before->offset;
         const std::size_t right = after == blocks.after.end() ? SIZE_MAX : after->offset;
         Row& row = rows.emplace_back(Row{std::min(left, right)});
+        row.differs = left != right || before->size != after->size || after->has_new_meaning ||
+                      before->label.empty() != after->label.empty();
         if (left == row.offset) {
             row.before = cell_for(*before++);
         }
@@ -45,7 +48,7 @@ std::vector<bool> rows_to_show(std::span<const Row> rows) {
     std::vector<bool> shown(rows.size(), rows.size() <= most);
     std::size_t differences = 0;
     for (std::size_t i = 0; i < rows.size() && differences < most; ++i) {
-        if (rows[i].before != rows[i].after) {
+        if (rows[i].differs) {
             ++differences;
             shown[i == 0 ? 0 : i - 1] = shown[i] = shown[std::min(i + 1, rows.size() - 1)] = true;
         }
@@ -65,10 +68,9 @@ std::string blocks_text(const Blocks& blocks) {
     }
     std::string out = fmt::format("\n    offset  {:{}}     size  new\n", "size  old", width);
     for (std::size_t i = 0; i < rows.size(); ++i) {
-        const auto& [offset, before, after] = rows[i];
+        const auto& [offset, before, after, differs] = rows[i];
         if (shown[i]) {
-            out += fmt::format("    {:6}  {:{}}  {}", offset, before, width,
-                               before == after ? '=' : '!');
+            out += fmt::format("    {:6}  {:{}}  {}", offset, before, width, differs ? '!' : '=');
             out += after.empty() ? "\n" : fmt::format("  {}\n", after);
         } else if (i == 0 || shown[i - 1]) {
             out += "       ...\n";

@@ -2,6 +2,7 @@
 #include "ptx/host/fail.hpp"
 #include "ptx/host/file.hpp"
 #include "ptx/host/wording.hpp"
+#include "tools/abi/blind_spots.hpp"
 #include "tools/abi/compare/compare.hpp"
 #include "tools/abi/lock/lock_file.hpp"
 #include "tools/abi/type_text.hpp"
@@ -126,6 +127,11 @@ ExitStatus lock_abi(const AbiRequest& request) {
     std::vector<abi::Input> inputs = read_inputs(inputs_to_lock(request, reading.folder), reading);
     const abi::Lock lock{reading.recipe, std::move(inputs)};
     write_lock(request.output, lock);
+    for (const abi::Input& input : lock.inputs) {
+        for (const std::string& gap : abi::blind_spots_of(input)) {
+            fmt::print(stderr, "{}: {}\n", detail::printable(input.path), gap);
+        }
+    }
     print_summary(request, lock);
     return ExitStatus::done;
 }

@@ -7,6 +7,7 @@
 #include "ptx/image/image.hpp"
 #include "ptx/image/read.hpp"
 #include "tools/abi/describe/describe.hpp"
+#include "tools/abi/describe/source_interface.hpp"
 #include "tools/abi/lock/lock_file.hpp"
 #include "tools/abi/parallel.hpp"
 #include "tools/cli/abi/paths.hpp"
