@@ -16,6 +16,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
+include(tools/cmake/AbiTest.cmake)
 include(tools/cmake/BuildOptions.cmake)
 include(tools/cmake/CudaHeaders.cmake)
 include(tools/cmake/EmbedText.cmake)

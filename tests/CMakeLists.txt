@@ -109,6 +109,30 @@ gantry_test_program(tools-tests
 target_link_libraries(tools-tests PRIVATE nlohmann_json::nlohmann_json)
 doctest_discover_tests(tools-tests TEST_PREFIX "tools/" ADD_LABELS 0 PROPERTIES LABELS tools)
 
+gantry_test_program(abi-tests
+    fuzz/lock_target.cpp
+    tools/abi/advice_test.cpp
+    tools/abi/check_test.cpp
+    tools/abi/cmake_test.cpp
+    tools/abi/diff_test.cpp
+    tools/abi/header_test.cpp
+    tools/abi/lock_file_test.cpp
+    tools/abi/lock_test.cpp
+    tools/abi/report_test.cpp
+    tools/abi/selftest_test.cpp)
+target_compile_definitions(abi-tests PRIVATE
+    GANTRY_CMAKE="${CMAKE_COMMAND}"
+    GANTRY_CMAKE_GENERATOR="${CMAKE_GENERATOR}"
+    GANTRY_CTEST="${CMAKE_CTEST_COMMAND}"
+    GANTRY_CUDA_INCLUDE_DIR="${GANTRY_CUDA_INCLUDE_DIR}"
+    GANTRY_CXX="${CMAKE_CXX_COMPILER}")
+target_link_libraries(abi-tests PRIVATE gantry-abi nlohmann_json::nlohmann_json recording-driver)
+doctest_discover_tests(abi-tests TEST_PREFIX "abi/" ADD_LABELS 0 PROPERTIES LABELS abi)
+
+gantry_add_abi_test(NAME abi/bundled-kernels LOCK ../launcher/kernels/kernels.lock)
+set_tests_properties(abi/bundled-kernels PROPERTIES
+    ENVIRONMENT "GANTRY_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
+
 # The recording driver.
 gantry_test_program(recorded-tests
     launcher/recorded/bundled_test.cpp
@@ -155,6 +179,7 @@ gantry_test_program(gpu-tests
     launcher/gpu/stream_test.cpp
     launcher/gpu/symbol_test.cpp
     launcher/gpu/vadd_test.cpp
+    tools/abi/selftest_gpu_test.cpp
     tools/examples_gpu_test.cpp
     tools/programs_gpu_test.cpp)
 doctest_discover_tests(gpu-tests TEST_PREFIX "gpu/" ADD_LABELS 0

@@ -29,6 +29,7 @@ add_executable(gantry-cli
     cli/main.cpp
     cli/output.cpp
     cli/pack.cpp)
+add_executable(gantry::cli ALIAS gantry-cli)
 gantry_internal(gantry-cli)
 set_target_properties(gantry-cli PROPERTIES OUTPUT_NAME gantry)
 target_compile_definitions(gantry-cli PRIVATE GANTRY_VERSION="${PROJECT_VERSION}")

@@ -7,13 +7,14 @@ source tools/prepare.sh
 
 seconds=${1:-300}
 targets=("${@:2}")
-((${#targets[@]} > 0)) || targets=(archive cache_entry cubin demangler dwarf fatbin host_code host_elf ptx)
+((${#targets[@]} > 0)) || targets=(archive cache_entry cubin demangler dwarf fatbin host_code host_elf lock ptx)
 
 install_missing clang-19 libclang-rt-19-dev
 build fuzz build-fuzz
 cd build-fuzz
-mkdir -p corpus/{archive,cache_entry,cubin,demangler,dwarf,fatbin,host_code,host_elf,ptx} findings
+mkdir -p corpus/{archive,cache_entry,cubin,demangler,dwarf,fatbin,host_code,host_elf,lock,ptx} findings
 cp ../tests/cases/sources/program.* corpus/host_code
+cp ../tests/cases/abi/format-1.lock corpus/lock
 tail -c +62 ../tests/cases/cache/format-1.entry >corpus/cache_entry/seed
 
 nvcc=$(sed -n 's/^GANTRY_NVCC:FILEPATH=//p' CMakeCache.txt)

@@ -1,9 +1,9 @@
 # Needs clang, and the flags of the `fuzz` preset.
-add_library(fuzz-targets OBJECT targets.cpp)
+add_library(fuzz-targets OBJECT lock_target.cpp targets.cpp)
 gantry_internal(fuzz-targets)
-target_link_libraries(fuzz-targets PUBLIC gantry)
+target_link_libraries(fuzz-targets PUBLIC gantry gantry-abi)
 
-foreach(target IN ITEMS archive cache_entry cubin demangler dwarf fatbin host_code host_elf ptx)
+foreach(target IN ITEMS archive cache_entry cubin demangler dwarf fatbin host_code host_elf lock ptx)
     add_executable(fuzz-${target} entry.cpp)
     gantry_internal(fuzz-${target})
     target_compile_definitions(fuzz-${target} PRIVATE GANTRY_FUZZ_TARGET=${target})

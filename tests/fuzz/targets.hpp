@@ -20,6 +20,9 @@ void demangler(std::string_view bytes);
 /// An entry's body, as if its checksum were right.
 void cache_entry(std::string_view bytes);
 
+/// A lock, which is then compared, reported and made into a header.
+void lock(std::string_view bytes);
+
 /// CUDA source, of which the compiler complains all along.
 void host_code(std::string_view bytes);
 

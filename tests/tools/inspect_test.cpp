@@ -40,6 +40,8 @@ TEST_CASE("inspect gives all that a source tells and all that its cubin does und
         Json images = listed({file, "--arch", "sm_90"});
         CHECK(images[0]["kernels"][0]["registers"] > 0);
         images[0]["kernels"][0].erase("registers");
+        CHECK(images[0]["kernels"][0]["advice"][0]["saved_bytes"] == 7);
+        images[0]["kernels"][0].erase("advice");
         expected["name"] = file;
         CHECK(images == Json::array({expected}));
 

@@ -172,10 +172,11 @@ private:
 
     void add_saving(AdviceKind kind, std::string_view what, std::span<const std::string> order,
                     std::size_t before, std::size_t after) {
-        advice_.push_back({kind, before - after,
-                           fmt::format("{} in the order {} would save {} of padding ({} for {})",
-                                       what, detail::joined(order, ", "),
-                                       counted(before - after, "byte"), after, before)});
+        advice_.push_back(
+            {kind, before - after,
+             fmt::format("{} in the order {} would save {} of padding ({} instead of {})", what,
+                         detail::joined(order, ", "), counted(before - after, "byte"), after,
+                         before)});
     }
 
     const detail::SignatureState* kernel_;

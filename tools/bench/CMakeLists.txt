@@ -25,6 +25,7 @@ endif()
 enable_language(CUDA)
 
 add_executable(gantry-bench
+    abi_rows.cpp
     baselines.cpp
     compare.cpp
     cub_calls.cu

@@ -6,6 +6,7 @@
 #include "ptx/host/descriptor.hpp"
 #include "tools/bench/process.hpp"
 #include "tools/bench/rows.hpp"
+#include "tools/bench/scratch_cache.hpp"
 #include "tools/workloads/workloads.hpp"
 
 #include <gantry/cache.hpp>
@@ -40,31 +41,6 @@ extern "C" __global__ void vadd(const float* A, float a, const float* B, float* 
 Source source_called(std::string_view name) {
     return name == "cub" ? cub_source(0) : source_of(detail::vadd_file);
 }
-
-/// The cache is here, and is removed with it.
-class ScratchCache {
-public:
-    ScratchCache() : folder_{fs::temp_directory_path() / "gantry-bench-XXXXXX"} {
-        if (mkdtemp(folder_.data()) == nullptr) {
-            detail::throw_errno();
-        }
-        configure_cache({.folder = folder_, .disk_bytes = std::size_t{1} << 30U});
-    }
-    ScratchCache(const ScratchCache&) = delete;
-    ScratchCache(ScratchCache&&) = delete;
-    ScratchCache& operator=(const ScratchCache&) = delete;
-    ScratchCache& operator=(ScratchCache&&) = delete;
-    ~ScratchCache() {
-        configure_cache({});
-        std::error_code ignored;
-        fs::remove_all(folder_, ignored);
-    }
-
-    [[nodiscard]] const std::string& folder() const noexcept { return folder_; }
-
-private:
-    std::string folder_;
-};
 
 /// Packs a block that needs the signature's types, and gives the cubin.
 std::string checked_cubin(const Image& image) {

@@ -40,6 +40,9 @@ constexpr std::array rows{
     Row{"jit/edit", "plain NVRTC", 5, nullptr, jit_edit},
     Row{"jit/parallel", "one after another", 4, nullptr, jit_parallel},
     Row{"inspect/cublas", "cuobjdump -res-usage", 1 / 1.5, nullptr, inspect_cublas},
+    Row{"abi/check", "compiling the files on all cores", 10, nullptr, abi_check},
+    Row{"abi/lock-cublas", "gantry inspect", 0.5, nullptr, abi_lock_cublas},
+    Row{"abi/diff", "ten diffs of a tenth of the kernels", 0.8, nullptr, abi_diff},
 };
 
 struct Result {

@@ -36,6 +36,9 @@ Measurement jit_warm_crowded();
 Measurement jit_edit();
 Measurement jit_parallel();
 Measurement inspect_cublas();
+Measurement abi_check();
+Measurement abi_lock_cublas();
+Measurement abi_diff();
 
 /// What the `jit/warm` rows do in a new process. It prints the seconds, and then the cubin.
 void time_hit(const std::string& name, const std::string& folder);

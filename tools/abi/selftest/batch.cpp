@@ -1,10 +1,13 @@
 #include "tools/abi/selftest/batch.hpp"
 
+#include "launcher/device_state.hpp"
 #include "launcher/driver.hpp"
+#include "launcher/scope.hpp"
 #include "ptx/abi/packing.hpp"
 #include "ptx/abi/param_offsets.hpp"
 #include "ptx/compile/compile.hpp"
 #include "ptx/compile/flags.hpp"
+#include "ptx/host/access.hpp"
 #include "ptx/host/wording.hpp"
 #include "tools/abi/selftest/test_source.hpp"
 
@@ -118,7 +121,8 @@ public:
             const Signature& signature = cubins_.at(kernel_name(test));
             const Kernel kernel = module.kernel(signature.symbol());
             note(test, Comparison::driver,
-                 layout_problem("the driver", drivers_layout(kernel), layout_of(signature)));
+                 layout_problem("the driver", drivers_layout(gpu.device, kernel),
+                                layout_of(signature)));
             try {
                 if (!result.mismatch) {
                     note(test, Comparison::launch, launch(test, module, kernel));
@@ -166,7 +170,8 @@ private:
         return kernels;
     }
 
-    static Layout drivers_layout(const Kernel& kernel) {
+    static Layout drivers_layout(const Device& device, const Kernel& kernel) {
+        const detail::ContextScope scope{*detail::Access::state(device)->context};
         const auto& ask = detail::driver().function_param;
         for (Layout layout;;) {
             Place place{};

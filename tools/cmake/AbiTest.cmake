@@ -1,0 +1,40 @@
+# gantry_add_abi_test(NAME name LOCK file [FILE file] [JUNIT file])
+#
+# Adds a test that fails on a break of the lock, and a target `name-update` that accepts the change.
+# With FILE, such as $<TARGET_FILE:kernels>, that is compared with the lock in place of the lock's
+# own inputs, and there is no such target.
+function(gantry_add_abi_test)
+    cmake_parse_arguments(PARSE_ARGV 0 arg "" "NAME;LOCK;FILE;JUNIT" "")
+    if(NOT DEFINED arg_NAME OR NOT DEFINED arg_LOCK OR DEFINED arg_UNPARSED_ARGUMENTS
+            OR DEFINED arg_KEYWORDS_MISSING_VALUES)
+        message(FATAL_ERROR "Usage: gantry_add_abi_test(NAME name LOCK file [FILE file] [JUNIT file])")
+    endif()
+    if(TARGET gantry::cli)
+        set(gantry "$<TARGET_FILE:gantry::cli>")
+    else()
+        find_program(GANTRY_EXECUTABLE gantry)
+        if(NOT GANTRY_EXECUTABLE)
+            message(FATAL_ERROR "gantry_add_abi_test needs the gantry command: set GANTRY_BUILD_TOOLS "
+                "to ON before Gantry is added, or GANTRY_EXECUTABLE to the command's path")
+        endif()
+        set(gantry "${GANTRY_EXECUTABLE}")
+    endif()
+
+    cmake_path(ABSOLUTE_PATH arg_LOCK NORMALIZE)
+    set(report "")
+    if(DEFINED arg_JUNIT)
+        cmake_path(ABSOLUTE_PATH arg_JUNIT BASE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+        set(report --junit "${arg_JUNIT}")
+    endif()
+    if(DEFINED arg_FILE)
+        if(NOT arg_FILE MATCHES "^\\$<")
+            cmake_path(ABSOLUTE_PATH arg_FILE NORMALIZE)
+        endif()
+        add_test(NAME "${arg_NAME}" COMMAND "${gantry}" abi diff "${arg_LOCK}" "${arg_FILE}" ${report})
+    else()
+        add_test(NAME "${arg_NAME}" COMMAND "${gantry}" abi check "${arg_LOCK}" ${report})
+        string(REGEX REPLACE "[^A-Za-z0-9_.+-]" "-" target "${arg_NAME}-update")
+        add_custom_target(${target} COMMAND "${gantry}" abi check --update "${arg_LOCK}" VERBATIM)
+    endif()
+    set_tests_properties("${arg_NAME}" PROPERTIES LABELS abi)
+endfunction()
