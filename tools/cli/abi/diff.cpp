@@ -1,3 +1,5 @@
+#include "ptx/host/text_encoding.hpp"
+#include "ptx/image/ptx_module.hpp"
 #include "ptx/image/read.hpp"
 #include "tools/abi/compare/compare.hpp"
 #include "tools/abi/lock/lock_file.hpp"
@@ -17,6 +19,8 @@ struct DiffSide {
     explicit DiffSide(const std::string& name) : file{name} {
         if (abi::starts_as_lock(file.bytes->view())) {
             firmness = Firmness::lock;
+        } else if (detail::starts_as_ptx(detail::decode_start(file.bytes->view()))) {
+            firmness = Firmness::ptx;  // which is not worth reading twice to learn
         } else if (!file.is_source()) {
             firmness = is_ptx(parse_image(file.bytes, name)) ? Firmness::ptx : Firmness::compiled;
         }
