@@ -31,7 +31,7 @@ struct Guarded {
 
 TEST_CASE("a check sees an edited header from any folder until --update accepts it") {
     const Guarded project;
-    CHECK(project.check().out == "No change in 1 kernel and 0 variables.\n");
+    CHECK(project.check().out == "No change in 1 kernel and 0 variables, for sm_75.\n");
 
     project.set_member("int  ");  // as many bytes as before
     const Outcome broken = project.check();
@@ -103,7 +103,7 @@ TEST_CASE("a damaged or conflicted or newer lock gives its cause and is left alo
         const auto lock = folder.write("k.lock", text);
         check_failure(abi_in(folder.path(), {"check", "k.lock"}), 2, phrases);
         check_failure(abi_in(folder.path(), {"check", "--update", "k.lock"}), 2, phrases);
-        CHECK(abi_in(folder.path(), {"diff", "k.lock", "k.lock"}).status == 2);
+        check_failure(abi_in(folder.path(), {"diff", "k.lock", "k.lock"}), 2, phrases);
         CHECK(contents_of(lock) == text);
     };
     const std::string golden = contents_of(case_file("abi/format-1.lock"));
@@ -121,7 +121,7 @@ TEST_CASE("the first format's lock passes its check and is written again byte fo
     std::filesystem::copy(case_file("abi"), folder.path(),
                           std::filesystem::copy_options::recursive);
     CHECK(must_pass(folder.path(), {"check", "format-1.lock"}) ==
-          "No change in 5 kernels and 3 variables.\n");
+          "No change in 5 kernels and 3 variables, for sm_80, sm_90.\n");
     CHECK(must_pass(folder.path(), {"lock", "wide.ptx", "render.cu", "-I", "include", "-D",
                                     "TABLE=16", "--nvrtc-option=-std=c++17", "--instantiate",
                                     "render.cu=scale<float>", "--arch", "sm_80", "--arch", "sm_90",

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <set>
 #include <utility>
 
 namespace gantry::abi {
@@ -91,6 +92,16 @@ std::string heading_of(const Finding& finding) {
                        finding.name);
 }
 
+std::string architectures_phrase(const Report& report) {
+    std::set<std::string_view> seen;
+    std::vector<std::string> names;
+    for (const Section& section : report.sections) {
+        std::ranges::copy_if(section.architectures, std::back_inserter(names),
+                             [&](std::string_view name) { return seen.insert(name).second; });
+    }
+    return names.empty() ? "" : fmt::format(", for {}", detail::joined(names, ", "));
+}
+
 }  // namespace
 
 std::string finding_text(const Finding& finding) {
@@ -121,9 +132,10 @@ std::string report_text(const Report& report) {
     } else if (breaks == 0) {
         verdict = "No change";
     }
-    return out + fmt::format("{} in {} and {}.\n", verdict,
+    return out + fmt::format("{} in {} and {}{}.\n", verdict,
                              counted(report.count(Subject::kernel), "kernel"),
-                             counted(report.count(Subject::variable), "variable"));
+                             counted(report.count(Subject::variable), "variable"),
+                             architectures_phrase(report));
 }
 
 }  // namespace gantry::abi

@@ -2,7 +2,6 @@
 #include "ptx/image/ptx_module.hpp"
 #include "ptx/image/read.hpp"
 #include "tools/abi/compare/compare.hpp"
-#include "tools/abi/lock/lock_file.hpp"
 #include "tools/cli/abi/paths.hpp"
 #include "tools/cli/abi/reading.hpp"
 #include "tools/cli/abi/reporting.hpp"
@@ -17,7 +16,7 @@ enum class Firmness : unsigned char { lock, compiled, ptx, source };
 
 struct DiffSide {
     explicit DiffSide(const std::string& name) : file{name} {
-        if (abi::starts_as_lock(file.bytes->view())) {
+        if (is_lock(file)) {
             firmness = Firmness::lock;
         } else if (detail::starts_as_ptx(detail::decode_start(file.bytes->view()))) {
             firmness = Firmness::ptx;  // which is not worth reading twice to learn
@@ -48,8 +47,14 @@ void read_to_suit_lock(DiffSide& side, DiffSide& locked, const AbiRequest& reque
     WantedInput wanted{side.file, path_from(reading.folder, side.file.name),
                        instances_for(request, side.file.name)};
     std::vector<abi::Input>& inputs = locked.lock.inputs;
-    if (std::ranges::count(inputs, wanted.path, &abi::Input::path) != 0) {
-        std::erase_if(inputs, [&](const abi::Input& input) { return input.path != wanted.path; });
+    const auto is_locked = [&](const std::string& path) {
+        return std::ranges::count(inputs, path, &abi::Input::path) != 0;
+    };
+    const std::string called = is_locked(wanted.path) ? wanted.path : side.file.name;
+    if (is_locked(called)) {
+        std::erase_if(inputs, [&](const abi::Input& input) { return input.path != called; });
+    } else if (side.firmness == Firmness::source) {
+        wanted.path = std::filesystem::absolute(side.file.name);  // for the compiler's messages
     }
     if (inputs.size() == 1) {
         std::ranges::copy(inputs.front().instantiate, std::back_inserter(wanted.instantiate));
@@ -61,6 +66,7 @@ void read_to_suit_lock(DiffSide& side, DiffSide& locked, const AbiRequest& reque
         reading.recipe.architectures.clear();
         side.lock.inputs = read_inputs({&wanted, 1}, reading);
     }
+    side.lock.inputs.front().path = called;
 }
 
 }  // namespace

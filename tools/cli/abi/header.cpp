@@ -1,7 +1,10 @@
 #include "tools/abi/header/header.hpp"
 
+#include "ptx/compile/flags.hpp"
 #include "tools/cli/abi/reading.hpp"
 #include "tools/cli/output.hpp"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -10,10 +13,15 @@ namespace gantry::cli {
 ExitStatus print_abi_header(const AbiRequest& request) {
     const std::string& file = request.files.front();
     check_is_no_input(request.output, request.files);
-    const abi::Lock lock = read_alone(InputFile{file}, request, {});
+    const InputFile input{file};
+    const abi::Lock lock = read_alone(input, request, {});
     std::ranges::for_each(lock.inputs, check_has_kernels);
     write_output(request.output, abi::header_text(lock.inputs, {request.header_namespace, file,
                                                                 request.wants_launchers}));
+    if (request.architectures.empty() && !is_lock(input) && input.is_source()) {
+        fmt::print(stderr, "The header is for {}, the default for a source; --arch chooses.\n",
+                   detail::default_arch);
+    }
     return ExitStatus::done;
 }
 

@@ -51,7 +51,7 @@ Names architectures_of(const Image& image, const Names& others) {
 void add_tasks(std::vector<Task>& tasks, std::size_t index, const WantedInput& wanted,
                const Reading& reading) {
     const Names& named = reading.recipe.architectures;
-    if (abi::starts_as_lock(wanted.file.bytes->view())) {
+    if (is_lock(wanted.file)) {
         detail::fail(ErrorCode::bad_input, "{} is a lock, and cannot be the input of one",
                      wanted.file.name);
     }
@@ -115,6 +115,13 @@ void keep_architectures(std::span<abi::Input> inputs, std::span<const std::strin
 }
 
 }  // namespace
+
+bool is_lock(const InputFile& file) {
+    // One that is empty or damaged at its start should not be compiled as if it were source.
+    const std::filesystem::path extension = std::filesystem::path{file.name}.extension();
+    return abi::starts_as_lock(file.bytes->view()) ||
+           ((extension == ".lock" || extension == ".json") && file.is_source());
+}
 
 Reading reading_for(const AbiRequest& request, std::filesystem::path folder, abi::Recipe recipe) {
     if (!request.architectures.empty()) {
@@ -180,7 +187,7 @@ void check_has_kernels(const abi::Input& input) {
 
 abi::Lock read_alone(const InputFile& file, const AbiRequest& request, Names architectures) {
     const Reading reading = reading_for(request, std::filesystem::current_path());
-    if (abi::starts_as_lock(file.bytes->view())) {
+    if (is_lock(file)) {
         abi::Lock lock = abi::parse_lock(file.bytes->view(), file.name);
         keep_architectures(lock.inputs, reading.recipe.architectures);
         return lock;

@@ -30,6 +30,8 @@ struct Reading {
     bool allows_gaps{false};
 };
 
+bool is_lock(const InputFile& file);
+
 /// With the request's flags after those of `recipe`, and its architectures in their place.
 Reading reading_for(const AbiRequest& request, std::filesystem::path folder,
                     abi::Recipe recipe = {});
