@@ -22,7 +22,7 @@ gantry_add_abi_test(NAME built-abi LOCK k.lock FILE k.ptx)
 )",
                              project_file("tools/cmake/AbiTest.cmake").string()));
     must_run({GANTRY_CMAKE, "-S", source, "-B", build, "-G", GANTRY_CMAKE_GENERATOR,
-              "-DGANTRY_EXECUTABLE=" GANTRY_CLI});
+              fmt::format("-DGANTRY_EXECUTABLE={}", GANTRY_CLI)});
     const auto test = [&] {
         return run({GANTRY_CTEST, "--test-dir", build, "--output-on-failure"}).out;
     };

@@ -138,7 +138,7 @@ static_assert(!draw<Box, At, F, std::size_t> && !draw<Box, At, bool, int>);
 }
 
 TEST_CASE("names and types from a file stay text in a header") {
-    const std::string attack = "x;\" */ static_assert(false); ?\?/ \\";
+    const std::string attack = R"(x;" */ static_assert(false); ??/ \)";
     abi::Interface interface;
     interface.types[attack] = {
         abi::Form::a_struct, 8,

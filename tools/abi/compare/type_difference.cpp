@@ -70,8 +70,8 @@ std::string qualifiers_of(std::string_view spelling, const TypeContext& context)
     const auto has = [&](std::string_view word) {
         return text.qualifiers.find(word) != std::string_view::npos;
     };
-    std::string all = std::string{has("const") ? "const" : ""} +
-                      (has("volatile") ? "volatile" : "") + detail::condensed(declarator);
+    const std::string all = std::string{has("const") ? "const" : ""} +
+                            (has("volatile") ? "volatile" : "") + detail::condensed(declarator);
     return context.knows_restrict ? all : detail::replaced(all, "__restrict__", "");
 }
 

@@ -4,9 +4,9 @@
 namespace gantry::abi {
 namespace {
 
-using Fields = std::vector<TestField>;
+using FieldList = std::vector<TestField>;
 
-std::vector<Fields> smaller_lists(const Fields& fields);
+std::vector<FieldList> smaller_lists(const FieldList& fields);
 
 std::vector<TestField> smaller_fields(const TestField& field) {
     std::vector<TestField> smaller;
@@ -25,19 +25,19 @@ std::vector<TestField> smaller_fields(const TestField& field) {
     if (field.is_grid_constant) {
         smaller.emplace_back(field).is_grid_constant = false;
     }
-    for (Fields& members : smaller_lists(field.members)) {
+    for (FieldList& members : smaller_lists(field.members)) {
         smaller.emplace_back(field).members = std::move(members);
     }
     return smaller;
 }
 
 /// The boldest cuts come first.
-std::vector<Fields> smaller_lists(const Fields& fields) {
-    std::vector<Fields> smaller;
+std::vector<FieldList> smaller_lists(const FieldList& fields) {
+    std::vector<FieldList> smaller;
     const auto size = std::ssize(fields);
     for (auto cut = (size + 1) / 2; cut > 0; cut /= 2) {
         for (auto end = size; end >= cut; end -= cut) {
-            Fields& rest = smaller.emplace_back(fields);
+            FieldList& rest = smaller.emplace_back(fields);
             rest.erase(rest.begin() + (end - cut), rest.begin() + end);
         }
     }
@@ -56,7 +56,7 @@ Mismatch shrunk(Mismatch mismatch, const Rig& rig) {
     int compiles_left = 400;
     for (bool has_shrunk = true; has_shrunk;) {
         has_shrunk = false;
-        for (Fields& params : smaller_lists(mismatch.signature.params)) {
+        for (FieldList& params : smaller_lists(mismatch.signature.params)) {
             if (compiles_left-- <= 0 || (rig.gpu != nullptr && rig.gpu->has_failed)) {
                 return mismatch;
             }

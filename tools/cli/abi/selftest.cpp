@@ -60,7 +60,7 @@ private:
 };
 
 std::string save_failure(const AbiRequest& request, const Run& run, const abi::Mismatch& mismatch) {
-    const std::string file =
+    std::string file =
         request.failure_file.empty()
             ? fmt::format("gantry-selftest-{}-{}.cu", request.seed, mismatch.signature.number)
             : request.failure_file;
