@@ -9,6 +9,7 @@
 #include "tools/abi/words.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <set>
 
 namespace gantry::abi {

@@ -3,6 +3,7 @@
 #include "ptx/abi/param_offsets.hpp"
 
 #include <array>
+#include <cstdint>
 #include <random>
 #include <span>
 

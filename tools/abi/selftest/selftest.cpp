@@ -4,6 +4,7 @@
 #include "tools/abi/selftest/random_signature.hpp"
 
 #include <atomic>
+#include <cstdint>
 
 namespace gantry::abi {
 
