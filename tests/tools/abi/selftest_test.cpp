@@ -5,6 +5,8 @@
 #include "tools/abi/selftest/random_signature.hpp"
 #include "tools/abi/selftest/test_source.hpp"
 
+#include <sstream>
+
 namespace gantry::test {
 namespace {
 
@@ -39,6 +41,23 @@ std::string host_call(const abi::TestSignature& signature) {
 }
 
 }  // namespace
+
+TEST_CASE("the selftest's kernels read a nested packed struct no wider than it is aligned") {
+    const abi::TestSignature signature = abi::random_signature(1, 1108);
+    const std::string ptx =
+        compile(Source::text(abi::source_for({&signature, 1})), {.arch = "sm_90"}).ptx();
+    REQUIRE(ptx.find("_param_5[9]") != std::string::npos);
+    std::istringstream lines{ptx};
+    int loads = 0;
+    for (std::string line; std::getline(lines, line);) {
+        if (line.find("ld.param") != std::string::npos &&
+            line.find("_param_5") != std::string::npos) {
+            check_says(line, {"ld.param.u8"});
+            ++loads;
+        }
+    }
+    CHECK(loads == 9);
+}
 
 TEST_CASE("the selftest with no GPU passes and says which comparisons did not run") {
     const TempFolder folder;

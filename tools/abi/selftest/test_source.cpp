@@ -53,15 +53,27 @@ void add_definition(std::string& out, const TestField& field, const std::string&
                : definition;
 }
 
+bool holds_packed_struct(const TestField& field) {
+    return std::ranges::any_of(field.members, [](const TestField& member) {
+        return member.makeup == Makeup::packed_struct || holds_packed_struct(member);
+    });
+}
+
+/// CUDA 13.0 reads a packed struct inside another as if the parameter were aligned to 8 bytes, and
+/// the kernel faults. It reads a grid constant as it should.
+bool must_be_grid_constant(const TestField& param) {
+    return param.alignment < 8 && holds_packed_struct(param);
+}
+
 std::string kernel_source(const TestSignature& signature) {
     std::string out = "\n";
     std::vector<std::string> params;
     for (const TestField& param : signature.params) {
         const std::string type = type_name(signature, params.size());
         add_definition(out, param, type);
-        params.push_back(fmt::format("{}{} p{}",
-                                     param.is_grid_constant ? "const __grid_constant__ " : "", type,
-                                     params.size() + 1));
+        const bool is_grid_constant = param.is_grid_constant || must_be_grid_constant(param);
+        params.push_back(fmt::format("{}{} p{}", is_grid_constant ? "const __grid_constant__ " : "",
+                                     type, params.size() + 1));
     }
     const std::string echo = echo_name(signature);
     std::string body;
