@@ -38,6 +38,7 @@ add_subdirectory(launcher)
 
 if(GANTRY_BUILD_TOOLS OR GANTRY_BUILD_TESTS OR GANTRY_BUILD_FUZZERS)
     add_subdirectory(tools/abi)
+    add_subdirectory(tools/workbench)
 endif()
 if(GANTRY_BUILD_TOOLS OR GANTRY_BUILD_TESTS)
     add_subdirectory(tools)

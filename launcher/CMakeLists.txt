@@ -1,5 +1,8 @@
 target_sources(gantry PRIVATE
     capture.cpp
+    captures/capture_file.cpp
+    captures/reachable.cpp
+    captures/take_capture.cpp
     context.cpp
     copies.cpp
     device.cpp
@@ -32,6 +35,9 @@ target_sources(gantry PRIVATE
     symbol.cpp
     tensor_map.cpp
     tracing.cpp
+    tuning/results.cpp
+    tuning/results_file.cpp
+    tuning/tuning.cpp
     watched_module.cpp
 )
 gantry_embed_text(gantry kernels/hasher.cu kernels/reduction.cu kernels/vadd.cu)

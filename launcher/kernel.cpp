@@ -1,5 +1,6 @@
 #include <gantry/kernel.hpp>
 
+#include "launcher/captures/take_capture.hpp"
 #include "launcher/kernel_state.hpp"
 #include "launcher/occupancy.hpp"
 #include "launcher/pointer_check.hpp"
@@ -48,22 +49,25 @@ template <std::size_t Room>
 
 }  // namespace
 
-Kernel detail::make_kernel(std::shared_ptr<const ModuleState> module, CUfunction function,
-                           const Signature& signature, const std::string& label) {
+Kernel detail::make_kernel(std::shared_ptr<const ModuleState> module, CodeRef code,
+                           CUfunction function, const Signature& signature,
+                           const std::string& label) {
     const Context& context = module->context();
     const KernelLimits limits =
         open_limits(function, Access::state(signature)->resources, context.device(), label);
     auto entry = std::make_shared<const HistoryEntry>(
         context.history(), Launched{printable(signature.name()), signature});
-    return Access::make<Kernel>(
-        std::make_shared<const KernelState>(KernelState{.context = &context,
-                                                        .function = function,
-                                                        .signature = signature,
-                                                        .entry_number = entry->number(),
-                                                        .limits = limits,
-                                                        .label = label,
-                                                        .module = std::move(module),
-                                                        .entry = std::move(entry)}));
+    return Access::make<Kernel>(std::make_shared<const KernelState>(
+        KernelState{.context = &context,
+                    .function = function,
+                    .signature = signature,
+                    .entry_number = entry->number(),
+                    .tracing = Tracing{is_to_be_captured(signature)},
+                    .limits = limits,
+                    .label = label,
+                    .module = std::move(module),
+                    .entry = std::move(entry),
+                    .code = std::move(code)}));
 }
 
 void Kernel::launch_described(const detail::LaunchCall& call,

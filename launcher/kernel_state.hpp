@@ -27,12 +27,13 @@ struct KernelState {
     std::string label;  ///< "kernel vadd"
     std::shared_ptr<const ModuleState> module;
     std::shared_ptr<const HistoryEntry> entry;
+    CodeRef code;
 };
 
 using KernelRef = std::shared_ptr<const KernelState>;
 
 /// Needs the module's context to be current.
-Kernel make_kernel(std::shared_ptr<const ModuleState> module, CUfunction function,
+Kernel make_kernel(std::shared_ptr<const ModuleState> module, CodeRef code, CUfunction function,
                    const Signature& signature, const std::string& label);
 
 /// `needed_shared` is what the arguments ask for.

@@ -129,7 +129,7 @@ Kernel Module::kernel(std::string_view name) const {
         signature_with(found.code, found.code->is_ptx()
                                        ? detail::with_drivers_layout(*found.record, function, label)
                                        : *found.record);
-    return detail::make_kernel(state_.pointer(), function, signature, label);
+    return detail::make_kernel(state_.pointer(), found.code, function, signature, label);
 }
 
 CUmod_st* Module::native() const noexcept {

@@ -36,6 +36,22 @@ std::size_t blocks_in_clusters(const KernelState& kernel, const Extent& cluster,
 
 }  // namespace
 
+KernelLimits limits_in(const Resources& resources, const DeviceInfo& device) {
+    const auto bound = static_cast<std::int64_t>(resources.max_block_threads());
+    const std::int64_t threads =
+        bound > 0 ? std::min(bound, device.max_block_threads) : device.max_block_threads;
+    return {
+        .max_block_threads = threads,
+        .best_block_threads = threads,
+        .max_shared_bytes = device.max_shared_bytes -
+                            std::min(device.max_shared_bytes, resources.shared_bytes.value_or(0)),
+        .has_demands = resources.needs_cluster || resources.required_block || resources.cluster,
+        .needs_cluster = resources.needs_cluster,
+        .grid_counts_clusters = resources.grid_counts_clusters,
+        .required_block = as_extent(resources.required_block),
+        .required_cluster = as_extent(resources.cluster)};
+}
+
 KernelLimits open_limits(CUfunction function, const Resources& resources, const DeviceInfo& device,
                          std::string_view label) {
     const auto attribute = [&](CUfunction_attribute which) {
@@ -61,14 +77,11 @@ KernelLimits open_limits(CUfunction function, const Resources& resources, const 
     int blocks_to_fill = 0;
     int best_threads = 0;
     driver().best_block_size.about(label, &blocks_to_fill, &best_threads, function, nullptr, 0, 0);
-    return {.max_block_threads = max_threads,
-            .best_block_threads = best_threads > 0 ? best_threads : max_threads,
-            .max_shared_bytes = static_cast<std::size_t>(max_shared),
-            .has_demands = resources.needs_cluster || resources.required_block || resources.cluster,
-            .needs_cluster = resources.needs_cluster,
-            .grid_counts_clusters = resources.grid_counts_clusters,
-            .required_block = as_extent(resources.required_block),
-            .required_cluster = as_extent(resources.cluster)};
+    KernelLimits limits = limits_in(resources, device);
+    limits.max_block_threads = max_threads;
+    limits.best_block_threads = best_threads > 0 ? best_threads : max_threads;
+    limits.max_shared_bytes = static_cast<std::size_t>(max_shared);
+    return limits;
 }
 
 Occupancy occupancy_of(const KernelState& kernel, const LaunchRequest& request,

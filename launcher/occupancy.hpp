@@ -8,6 +8,9 @@
 /// What a device can hold of a kernel.
 namespace gantry::detail {
 
+/// As far as the code tells, with nothing loaded.
+KernelLimits limits_in(const Resources& resources, const DeviceInfo& device);
+
 /// Opts the function in to all the shared memory and the largest clusters that the device has. That
 /// takes none of either until a launch asks, and leaves no limit for a later launch to change.
 /// It needs the function's context to be current.

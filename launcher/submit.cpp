@@ -1,5 +1,6 @@
 #include "launcher/submit.hpp"
 
+#include "launcher/captures/take_capture.hpp"
 #include "launcher/driver_launch.hpp"
 #include "launcher/occupancy.hpp"
 #include "ptx/abi/packing.hpp"
@@ -75,9 +76,16 @@ bool is_watched(const KernelState& kernel) {
             kernel->context->history().add(kernel->entry_number, config, packed.block);
         }
     };
-    kernel->tracing.run(
-        {kernel->context, &kernel->entry->launched(), config, packed.block, call.site()},
-        capture.is_active, std::ref(queue));
+    const auto trace = [&] {
+        kernel->tracing.run(
+            {kernel->context, &kernel->entry->launched(), config, packed.block, call.site()},
+            capture.is_active, std::ref(queue));
+    };
+    if (kernel->tracing.is_to_be_saved() && !capture.is_active && config.gridDimX != 0) {
+        launch_and_capture(*kernel, request, config, packed.block, std::ref(trace));
+    } else {
+        trace();
+    }
 }
 
 CUlaunchConfig checked_config(const KernelState& kernel, const LaunchRequest& request,

@@ -36,9 +36,10 @@ void submit_and_wait(const TracedLaunch& launch, const std::function<void()>& su
 
 }  // namespace
 
-Tracing::Tracing()
+Tracing::Tracing(bool is_to_be_saved)
     : is_blocking_{environment(blocking_variable).value_or("0") != "0"},
-      has_profiler_{has_profiler()} {}
+      has_profiler_{has_profiler()},
+      is_to_be_saved_{is_to_be_saved} {}
 
 void Tracing::run(const TracedLaunch& launch, bool is_captured,
                   const std::function<void()>& submit) const {

@@ -25,11 +25,15 @@ struct TracedLaunch {
 /// for a fault. That is found out when it is made, so that a launch has only a flag to read.
 class Tracing {
 public:
-    Tracing();
+    Tracing() : Tracing{false} {}
+    explicit Tracing(bool is_to_be_saved);
 
     [[nodiscard]] bool is_on() const noexcept {
-        return is_blocking_ || has_profiler_ || debug_.is_on();
+        return is_blocking_ || has_profiler_ || is_to_be_saved_ || debug_.is_on();
     }
+
+    /// Whether GANTRY_CAPTURE names the kernel.
+    [[nodiscard]] bool is_to_be_saved() const noexcept { return is_to_be_saved_; }
 
     /// A launch that is captured does not run, and so is not waited for.
     void run(const TracedLaunch& launch, bool is_captured,
@@ -39,6 +43,7 @@ private:
     DebugLevel debug_;
     bool is_blocking_;
     bool has_profiler_;
+    bool is_to_be_saved_;
 };
 
 }  // namespace gantry::detail

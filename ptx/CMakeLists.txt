@@ -12,6 +12,7 @@ target_sources(gantry PRIVATE
     abi/signature.cpp
     abi/signature_change.cpp
     abi/symbol_name.cpp
+    abi/type_code.cpp
     abi/value.cpp
     abi/variable_fit.cpp
     compile/cache/cache.cpp
@@ -60,11 +61,13 @@ target_sources(gantry PRIVATE
     host/file_bytes.cpp
     host/file_stamp.cpp
     host/imports.cpp
+    host/json_reader.cpp
     host/library_file.cpp
     host/log.cpp
     host/near_names.cpp
     host/shared_library.cpp
     host/text_encoding.cpp
+    host/utf8.cpp
     host/wire.cpp
     host/wording.cpp
     image/arch.cpp
@@ -111,6 +114,10 @@ endforeach()
 # For the cache's keys.
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 target_link_libraries(gantry PRIVATE OpenSSL::Crypto)
+
+# For tuning results.
+find_package(nlohmann_json REQUIRED)
+target_link_libraries(gantry PRIVATE nlohmann_json::nlohmann_json)
 
 gantry_embed_text(gantry compile/headers/standard_headers.txt ../include/gantry/shared_arrays.hpp)
 

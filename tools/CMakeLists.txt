@@ -15,25 +15,32 @@ add_executable(gantry-cli
     cli/abi/reading.cpp
     cli/abi/reporting.cpp
     cli/abi/selftest.cpp
-    cli/arguments.cpp
     cli/byte_map.cpp
     cli/cache.cpp
     cli/compile.cpp
     cli/demo.cpp
     cli/doctor.cpp
     cli/flags.cpp
+    cli/guidance.cpp
     cli/input.cpp
     cli/inspect.cpp
     cli/listing_json.cpp
     cli/listing_text.cpp
     cli/main.cpp
     cli/output.cpp
-    cli/pack.cpp)
+    cli/pack.cpp
+    cli/workbench/commands.cpp
+    cli/workbench/opening.cpp
+    cli/workbench/outcome_json.cpp
+    cli/workbench/outcome_text.cpp
+    cli/workbench/run.cpp
+    cli/workbench/tune.cpp
+    cli/workbench/watching.cpp)
 add_executable(gantry::cli ALIAS gantry-cli)
 gantry_internal(gantry-cli)
 set_target_properties(gantry-cli PROPERTIES OUTPUT_NAME gantry)
 target_compile_definitions(gantry-cli PRIVATE GANTRY_VERSION="${PROJECT_VERSION}")
-target_link_libraries(gantry-cli PRIVATE gantry-abi gantry-tool-parts)
+target_link_libraries(gantry-cli PRIVATE gantry-abi gantry-tool-parts gantry-workbench)
 add_dependencies(gantry-cli gantry-worker)
 
 add_custom_target(examples)

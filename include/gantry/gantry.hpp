@@ -27,6 +27,7 @@
 #include <gantry/stream.hpp>
 #include <gantry/symbol.hpp>
 #include <gantry/tensor_map.hpp>
+#include <gantry/tuning.hpp>
 #include <gantry/unchecked.hpp>
 #include <gantry/value.hpp>
 #include <gantry/variable.hpp>

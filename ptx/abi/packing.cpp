@@ -62,16 +62,6 @@ void copy_argument(const Argument& argument, std::byte* place) {
     return fit;
 }
 
-/// Allocations lie end to end, so nothing but its name tells the end of an array from a freed
-/// neighbour.
-bool is_called_an_end(std::string_view name) {
-    constexpr std::array<std::string_view, 4> words{"end", "End", "last", "Last"};
-    name = name.substr(0, name.find_last_not_of('_') + 1);
-    return std::ranges::any_of(words, [&](std::string_view word) {
-        return name.starts_with(word) || name.ends_with(word);
-    });
-}
-
 bool is_plainly_good(std::uint64_t address, std::size_t alignment, const Destination& destination) {
     return address == 0 || ((address & (alignment - 1)) == 0 &&
                             destination.is_own_memory(*destination.context, address));
@@ -166,6 +156,14 @@ void check_unusual_pointer(const Signature& signature, std::size_t index,
 }
 
 }  // namespace
+
+bool is_called_an_end(std::string_view name) {
+    constexpr std::array<std::string_view, 4> words{"end", "End", "last", "Last"};
+    name = name.substr(0, name.find_last_not_of('_') + 1);
+    return std::ranges::any_of(words, [&](std::string_view word) {
+        return name.starts_with(word) || name.ends_with(word);
+    });
+}
 
 bool may_pass(const PointerMember& pointer, std::uint64_t address, const Obstacle& obstacle,
               std::string_view name) {

@@ -39,6 +39,10 @@ struct PackingRules {
     const Destination* destination{nullptr};  ///< without it, pointers are taken as they are
 };
 
+/// Allocations lie end to end, so nothing but its name tells the end of an array from the start of
+/// its neighbour.
+bool is_called_an_end(std::string_view name);
+
 /// Whether device code can use a pointer in the parameter or variable `name`.
 bool may_pass(const PointerMember& pointer, std::uint64_t address, const Obstacle& obstacle,
               std::string_view name);

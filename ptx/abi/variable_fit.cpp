@@ -67,10 +67,14 @@ ElementFit fit_elements(const TypedVariable& variable, const ArgumentType& eleme
     return {host.size, pointers_in(host, device)};
 }
 
-void check_writable(const TypedVariable& variable) {
+bool is_const(const TypedVariable& variable) {
     const Type& element = element_within(*variable.type, 0);
-    if (element.kind == Kind::pointer ? element.spelling.ends_with(" const")
-                                      : element.spelling.starts_with("const ")) {
+    return element.kind == Kind::pointer ? element.spelling.ends_with(" const")
+                                         : element.spelling.starts_with("const ");
+}
+
+void check_writable(const TypedVariable& variable) {
+    if (is_const(variable)) {
         refuse_variable(variable,
                         "kernels may have its value compiled in, and would not see a write; drop "
                         "the const, or to read it ask for a const type");

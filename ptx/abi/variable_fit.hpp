@@ -31,6 +31,8 @@ struct ElementFit {
 
 ElementFit fit_elements(const TypedVariable& variable, const ArgumentType& element);
 
+bool is_const(const TypedVariable& variable);
+
 /// The compiler may have folded a `const` variable into the code, where no write reaches it.
 void check_writable(const TypedVariable& variable);
 

@@ -172,6 +172,10 @@ Job make_job(const Source& source, const CompileOptions& options) {
     std::ranges::transform(options.instantiate, std::back_inserter(job.instances),
                            checked_instance);
     job.headers = checked_headers(options.headers);
+    job.given = {.include_dirs = options.include_dirs,
+                 .defines = options.defines,
+                 .fast_math = options.fast_math,
+                 .options = options.options};
     for (const char* variable : compiler_variables) {
         job.environment.push_back(environment(variable).value_or(""));
     }

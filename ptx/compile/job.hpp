@@ -41,6 +41,9 @@ struct Job {
     bool use_cache{true};
     bool expects_edits{false};  ///< so a precompiled header is worth making at once
 
+    /// What `flags` and `defines` were made from, for a capture to compile another source with.
+    CompileOptions given{};
+
     /// Whether it has one of these options, named without dashes.
     [[nodiscard]] bool has_option(std::initializer_list<std::string_view> names) const;
 };

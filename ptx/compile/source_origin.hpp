@@ -22,6 +22,11 @@ public:
         std::string_view symbol) const override;
     [[nodiscard]] Image with_instance(const std::string& instance) const override;
 
+    [[nodiscard]] const Job& job() const noexcept { return job_; }
+    [[nodiscard]] const std::vector<Dependency>& users_headers() const noexcept {
+        return users_headers_;
+    }
+
 private:
     [[nodiscard]] DebugInfo compile_debug_info() const;
 

@@ -28,6 +28,12 @@ Descriptor Descriptor::open(const std::filesystem::path& path, int flags, mode_t
 
 std::string Descriptor::read_at(std::size_t offset, std::size_t size) const {
     std::string bytes(size, '\0');
+    bytes.resize(read_into(offset, bytes));
+    return bytes;
+}
+
+std::size_t Descriptor::read_into(std::size_t offset, std::span<char> bytes) const {
+    const std::size_t size = bytes.size();
     std::size_t done = 0;
     while (done < size) {
         const ssize_t got =
@@ -40,8 +46,7 @@ std::string Descriptor::read_at(std::size_t offset, std::size_t size) const {
         }
         done += got < 0 ? 0 : static_cast<std::size_t>(got);
     }
-    bytes.resize(done);
-    return bytes;
+    return done;
 }
 
 void Descriptor::write_at(std::size_t offset, std::string_view bytes) const {
@@ -69,25 +74,40 @@ bool may_write_bytes(std::size_t size) noexcept {
     return getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur;
 }
 
-void replace_file(const std::filesystem::path& path, std::string_view bytes) {
+UnfinishedFile::UnfinishedFile(std::filesystem::path path) : path_{std::move(path)} {
     // A process id would not do: the machines that share a folder have the same ones.
     std::random_device random;
-    const std::string beside =
-        fmt::format("{}{}{:08x}{:08x}", path.native(), unfinished_mark, random(), random());
-    Descriptor file = Descriptor::open(beside, O_WRONLY | O_CREAT | O_EXCL);
-    if (!file) {
+    beside_ = fmt::format("{}{}{:08x}{:08x}", path_.native(), unfinished_mark, random(), random());
+    file_ = Descriptor::open(beside_, O_WRONLY | O_CREAT | O_EXCL);
+    if (!file_) {
         throw_errno();
     }
-    try {
-        file.write_at(0, bytes);
-        file.close();
-        if (std::rename(beside.c_str(), path.c_str()) != 0) {
-            throw_errno();
-        }
-    } catch (const std::system_error&) {
-        unlink(beside.c_str());
-        throw;
+}
+
+UnfinishedFile::~UnfinishedFile() {
+    if (!is_finished_) {
+        unlink(beside_.c_str());
     }
+}
+
+void UnfinishedFile::close() {
+    if (file_) {
+        file_.close();
+    }
+}
+
+void UnfinishedFile::finish() {
+    close();
+    if (std::rename(beside_.c_str(), path_.c_str()) != 0) {
+        throw_errno();
+    }
+    is_finished_ = true;
+}
+
+void replace_file(const std::filesystem::path& path, std::string_view bytes) {
+    UnfinishedFile file{path};
+    file.descriptor().write_at(0, bytes);
+    file.finish();
 }
 
 }  // namespace gantry::detail

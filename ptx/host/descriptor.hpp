@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -37,6 +38,7 @@ public:
 
     /// Fewer bytes only at the end of the file.
     [[nodiscard]] std::string read_at(std::size_t offset, std::size_t size) const;
+    [[nodiscard]] std::size_t read_into(std::size_t offset, std::span<char> bytes) const;
 
     void write_at(std::size_t offset, std::string_view bytes) const;
 
@@ -50,10 +52,35 @@ private:
 /// Whether the process may write so large a file. The kernel ends one that tries and may not.
 bool may_write_bytes(std::size_t size) noexcept;
 
-/// What `replace_file` adds to a name, before 16 hexadecimal digits.
+/// What an `UnfinishedFile` adds to a name, before 16 hexadecimal digits.
 inline constexpr std::string_view unfinished_mark = ".tmp-";
 
-/// Writes beside `path`, and renames. A reader sees the old file or the whole new one.
+/// A file beside `path` that is renamed to it, or else removed. A reader sees the old file or the
+/// whole new one. Its functions throw `std::system_error`.
+class UnfinishedFile {
+public:
+    explicit UnfinishedFile(std::filesystem::path path);
+    UnfinishedFile(const UnfinishedFile&) = delete;
+    UnfinishedFile(UnfinishedFile&&) = delete;
+    UnfinishedFile& operator=(const UnfinishedFile&) = delete;
+    UnfinishedFile& operator=(UnfinishedFile&&) = delete;
+    ~UnfinishedFile();
+
+    [[nodiscard]] const Descriptor& descriptor() const noexcept { return file_; }
+    [[nodiscard]] const std::string& present_name() const noexcept { return beside_; }
+
+    /// For several files, of which none is to be finished unless all were written.
+    void close();
+
+    void finish();
+
+private:
+    std::filesystem::path path_;
+    std::string beside_;
+    Descriptor file_;
+    bool is_finished_{false};
+};
+
 void replace_file(const std::filesystem::path& path, std::string_view bytes);
 
 }  // namespace gantry::detail

@@ -29,6 +29,7 @@ constexpr std::uint8_t attribute_stack_bytes = 0x12;  // with the functions that
 constexpr std::uint8_t attribute_registers = 0x2f;
 constexpr std::uint8_t attribute_cluster = 0x3d;
 constexpr std::uint8_t attribute_needs_cluster = 0x3e;
+constexpr std::uint8_t attribute_annotations = 0x55;
 constexpr std::uint8_t attribute_grid_of_clusters = 0x5b;
 constexpr std::uint8_t attribute_param = 0x17;
 constexpr std::uint8_t attribute_param_bytes = 0x19;
@@ -63,6 +64,17 @@ ParamRecord param_from(const ParamPayload& record, bool is_large) {
                                              : share({.alignment = 1UL << log_alignment}));
     }
     return param;
+}
+
+/// Each annotation has a kind and an instruction's offset. Those of other kinds may be longer.
+std::size_t spills_in(const ByteRange& annotations) {
+    constexpr std::uint32_t spill_or_refill = 1;
+    std::size_t count = 0;
+    while (8 * (count + 1) <= annotations.size() &&
+           annotations.read<std::uint32_t>(8 * count, "an annotation") == spill_or_refill) {
+        ++count;
+    }
+    return count;
 }
 
 std::vector<ParamRecord> in_order(std::vector<std::pair<std::size_t, ParamRecord>> numbered,
@@ -121,6 +133,9 @@ void read_kernel_info(const ByteRange& section, KernelRecord& kernel) {
                 break;
             case attribute_grid_of_clusters:
                 kernel.resources.grid_counts_clusters = true;
+                break;
+            case attribute_annotations:
+                kernel.resources.spill_instructions += spills_in(payload);
                 break;
             default:
                 break;

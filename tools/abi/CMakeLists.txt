@@ -22,7 +22,6 @@ add_library(gantry-abi STATIC
     header/names.cpp
     header/record_text.cpp
     json_writer.cpp
-    lock/json_reader.cpp
     lock/lock_reader.cpp
     lock/lock_writer.cpp
     model.cpp

@@ -80,4 +80,13 @@ void sort_architectures(std::vector<std::string>& names) {
     names.erase(std::ranges::unique(names).begin(), names.end());
 }
 
+std::vector<std::string> Lock::architectures() const {
+    std::vector<std::string> all;
+    for (const Input& input : inputs) {
+        std::ranges::copy(input.architectures(), std::back_inserter(all));
+    }
+    sort_architectures(all);
+    return all;
+}
+
 }  // namespace gantry::abi

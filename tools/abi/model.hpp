@@ -131,6 +131,9 @@ struct Lock {
     Recipe recipe{};
     std::vector<Input> inputs{};
 
+    /// Of all its builds, sorted.
+    [[nodiscard]] std::vector<std::string> architectures() const;
+
     bool operator==(const Lock&) const = default;
 };
 

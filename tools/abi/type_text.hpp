@@ -34,9 +34,4 @@ std::string_view without_own_qualifiers(std::string_view spelling);
 /// `int64_t` is `long` to nvcc but `long long` to NVRTC.
 bool may_name_one_type(std::string_view a, std::string_view b);
 
-/// With control characters, and bytes that are not UTF-8, as `\x1b`.
-std::string clean_text(std::string_view text);
-
-bool is_utf8(std::string_view text) noexcept;
-
 }  // namespace gantry::abi

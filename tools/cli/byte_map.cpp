@@ -41,4 +41,12 @@ std::string byte_map(const Signature& kernel, std::span<const std::byte> block) 
     return map;
 }
 
+std::string hex_digits(std::span<const std::byte> block) {
+    std::string digits;
+    for (const std::byte byte : block) {
+        digits += fmt::format("{:02x}", std::to_integer<unsigned>(byte));
+    }
+    return digits;
+}
+
 }  // namespace gantry::cli

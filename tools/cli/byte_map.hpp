@@ -12,4 +12,6 @@ namespace gantry::cli {
 /// the row where it starts.
 std::string byte_map(const Signature& kernel, std::span<const std::byte> block);
 
+std::string hex_digits(std::span<const std::byte> block);
+
 }  // namespace gantry::cli

@@ -40,9 +40,7 @@ std::string text_of(std::span<const std::byte> bytes) {
 }
 
 void check_output(const CompileRequest& request) {
-    if (request.output == "-" && request.json) {
-        detail::fail(ErrorCode::bad_request, "--json and -o - would both write to standard output");
-    }
+    check_one_standard_output(request.json, "-o", request.output);
     check_is_no_input(request.output, request.files);
 }
 

@@ -5,6 +5,8 @@
 #include "ptx/compile/nvrtc.hpp"
 #include "ptx/host/wording.hpp"
 #include "tools/cli/byte_map.hpp"
+#include "tools/cli/json_output.hpp"
+#include "tools/workbench/run/printing.hpp"
 #include "tools/workloads/timing.hpp"
 #include "tools/workloads/workloads.hpp"
 
@@ -94,7 +96,7 @@ void compile_and_pack(const std::string& arch) {
 }
 
 template <class Workload>
-void launch_and_verify(std::string_view name, std::string_view size, Workload workload) {
+Json launch_and_verify(std::string_view name, std::string_view size, Workload workload) {
     const Stream stream = workload.gpu.default_stream();
     const auto run = [&] { workload.run(stream); };
     verify(workload, run);
@@ -103,11 +105,10 @@ void launch_and_verify(std::string_view name, std::string_view size, Workload wo
     static_cast<void>(timer.seconds(20, run));
     const double speed = static_cast<double>(workload.bytes()) / timer.seconds(20, run) / 1e9;
     fmt::print("   {:10} {:20} matches the CPU  {:6.0f} GB/s\n", name, size, speed);
+    return {{"kernel", name}, {"size", size}, {"gb_per_s", speed}};
 }
 
-}  // namespace
-
-ExitStatus demo() {
+Json tell_story() {
     std::optional<Device> gpu;
     std::string why_no_gpu;
     try {
@@ -124,14 +125,32 @@ ExitStatus demo() {
     if (!gpu) {
         fmt::print("\n5. There is no GPU here, so nothing was launched:\n");
         print_indented(why_no_gpu);
-        return ExitStatus::done;
+        return {{"gpu", nullptr}, {"launched", Json::array()}};
     }
     fmt::print("\n5. Launch on {}\n", gpu->name());
     constexpr std::size_t count = std::size_t{1} << 26U;
-    launch_and_verify("vadd", "2^26 floats", workloads::Vadd{*gpu, count});
-    launch_and_verify("sum", "2^26 floats", workloads::Sum{*gpu, count});
-    launch_and_verify("residual", "8192 x 8192 floats", workloads::Residual{*gpu, 8192});
-    launch_and_verify("hash_keys", "64 MiB of text", workloads::Hash{*gpu, count});
+    Json launched = Json::array();
+    launched.push_back(launch_and_verify("vadd", "2^26 floats", workloads::Vadd{*gpu, count}));
+    launched.push_back(launch_and_verify("sum", "2^26 floats", workloads::Sum{*gpu, count}));
+    launched.push_back(
+        launch_and_verify("residual", "8192 x 8192 floats", workloads::Residual{*gpu, 8192}));
+    launched.push_back(
+        launch_and_verify("hash_keys", "64 MiB of text", workloads::Hash{*gpu, count}));
+    return {{"gpu", gpu->name()}, {"launched", launched}};
+}
+
+}  // namespace
+
+ExitStatus demo(bool json) {
+    Json summary;
+    {
+        const workbench::PrintingTo story{json ? workbench::Printing::standard_error
+                                               : workbench::Printing::standard_output};
+        summary = tell_story();
+    }
+    if (json) {
+        print_json(summary);
+    }
     return ExitStatus::done;
 }
 

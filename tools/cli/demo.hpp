@@ -4,6 +4,6 @@
 
 namespace gantry::cli {
 
-ExitStatus demo();
+ExitStatus demo(bool json);
 
 }  // namespace gantry::cli

@@ -1,5 +1,6 @@
 #include "tools/cli/exit_status.hpp"
 
+#include "tools/cli/colour.hpp"
 #include "tools/workloads/workloads.hpp"
 
 #include <gantry/error.hpp>
@@ -37,7 +38,8 @@ ExitStatus status_for(ErrorCode code) {
 int run_program(std::string_view name, const std::function<ExitStatus()>& body) noexcept {
     const auto report = [name](const std::exception& error, ExitStatus status) {
         std::cout.flush();
-        std::cerr << name << ": " << error.what() << '\n';
+        std::cerr << coloured(fmt::format("{}:", name), Colour::red, stderr) << ' ' << error.what()
+                  << '\n';
         return static_cast<int>(status);
     };
     try {

@@ -4,9 +4,9 @@
 
 namespace gantry::cli {
 
-CLI::Option* add_list(CLI::App& command, const char* name, const char* value,
-                      std::vector<std::string>& values, const char* help) {
-    return command.add_option(name, values, help)->type_name(value)->allow_extra_args(false);
+void add_list(CLI::App& command, const char* name, const char* value,
+              std::vector<std::string>& values, const char* help) {
+    command.add_option(name, values, help)->type_name(value)->allow_extra_args(false);
 }
 
 void add_source_flags(CLI::App& command, CompileFlags& flags) {

@@ -13,8 +13,8 @@ namespace gantry::cli {
 inline constexpr const char* file_help = "CUDA source, PTX, a cubin, a fatbin or a host binary";
 
 /// A flag that takes one value each time that it is given.
-CLI::Option* add_list(CLI::App& command, const char* name, const char* value,
-                      std::vector<std::string>& values, const char* help);
+void add_list(CLI::App& command, const char* name, const char* value,
+              std::vector<std::string>& values, const char* help);
 
 /// `-I`, `-D` and `--nvrtc-option`.
 void add_source_flags(CLI::App& command, CompileFlags& flags);

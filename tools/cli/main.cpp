@@ -4,9 +4,14 @@
 #include "tools/cli/demo.hpp"
 #include "tools/cli/doctor.hpp"
 #include "tools/cli/flags.hpp"
+#include "tools/cli/guidance.hpp"
 #include "tools/cli/inspect.hpp"
 #include "tools/cli/pack.hpp"
 #include "tools/cli/parse.hpp"
+#include "tools/cli/workbench/commands.hpp"
+#include "tools/workbench/interrupt.hpp"
+
+#include <fmt/core.h>
 
 #include <iostream>
 
@@ -56,8 +61,10 @@ ExitStatus run(int argc, const char* const* argv) {
     app.set_version_flag("--version", "gantry " GANTRY_VERSION);
     app.require_subcommand(0, 1);
 
-    const auto* demo_command =
+    bool json = false;
+    auto* demo_command =
         app.add_subcommand("demo", "Compile, check and launch the bundled kernels");
+    demo_command->add_flag("--json", json, "Print JSON");
 
     InspectRequest request;
     auto* inspect_command =
@@ -86,14 +93,36 @@ ExitStatus run(int argc, const char* const* argv) {
     AbiRequest guarding;
     const auto* abi_command = add_abi_commands(app, guarding);
 
-    bool doctor_json = false;
-    auto* doctor_command = app.add_subcommand("doctor", "Check NVRTC, the driver and the GPUs");
-    doctor_command->add_flag("--json", doctor_json, "Print JSON");
+    WorkRequest working;
+    add_workbench_commands(app, working);
 
+    std::string shell;
+    app.add_subcommand("completion", "Print a script that makes a shell complete these commands")
+        ->add_option("shell", shell)
+        ->required()
+        ->check(CLI::IsMember({"bash", "zsh", "fish"}));
+
+    auto* doctor_command = app.add_subcommand("doctor", "Check NVRTC, the driver and the GPUs");
+    doctor_command->add_flag("--json", json, "Print JSON");
+
+    add_examples(app);
+    const auto words = std::span{argv, static_cast<std::size_t>(argc)}.subspan(argc > 0 ? 1 : 0);
+    if (words.size() == 2 && words[0] == workbench::serving_flag) {
+        workbench::serve_trials(std::stoi(words[1]));
+    }
+    check_spelling(app, words);
     if (const auto status = parse(app, argc, argv)) {
         return *status;
     }
+    if (!shell.empty()) {
+        fmt::print("{}", completion_script(app, shell));
+        return ExitStatus::done;
+    }
     show_cache_warnings();
+    if (working.action != nullptr) {
+        workbench::handle_interrupts();
+        return working.action(working);
+    }
     if (compile_command->parsed()) {
         return compile_files(compiling);
     }
@@ -104,7 +133,7 @@ ExitStatus run(int argc, const char* const* argv) {
         return guarding.action(guarding);
     }
     if (demo_command->parsed()) {
-        return demo();
+        return demo(json);
     }
     if (inspect_command->parsed()) {
         return inspect(request);
@@ -113,7 +142,7 @@ ExitStatus run(int argc, const char* const* argv) {
         return pack(packing);
     }
     if (doctor_command->parsed()) {
-        return doctor(doctor_json);
+        return doctor(json);
     }
     std::cerr << app.help();
     return ExitStatus::bad_usage_or_input;

@@ -13,6 +13,13 @@ namespace gantry::cli {
 
 namespace fs = std::filesystem;
 
+void check_one_standard_output(bool prints_json, std::string_view flag, std::string_view output) {
+    if (prints_json && output == "-") {
+        detail::fail(ErrorCode::bad_request, "--json and {} - would both write to standard output",
+                     flag);
+    }
+}
+
 void check_is_no_input(const std::string& output, std::span<const std::string> inputs) {
     for (const std::string& file : inputs) {
         if (std::error_code absent; fs::equivalent(file, output, absent)) {
@@ -22,8 +29,8 @@ void check_is_no_input(const std::string& output, std::span<const std::string> i
 }
 
 void check_is_no_code(const std::string& output) {
-    constexpr std::array extensions{".cu",  ".cuh",    ".cpp", ".h", ".hpp", ".cubin",
-                                    ".ptx", ".fatbin", ".o",   ".a", ".so"};
+    constexpr std::array extensions{".cu",  ".cuh",   ".cpp",    ".h", ".hpp", ".cubin",
+                                    ".ptx", ".ltoir", ".fatbin", ".o", ".a",   ".so"};
     if (std::error_code absent; fs::exists(output, absent) &&
                                 std::ranges::count(extensions, fs::path{output}.extension()) != 0) {
         detail::fail(ErrorCode::bad_request, "the output {} is named as code, and is left alone",

@@ -6,6 +6,8 @@
 
 namespace gantry::cli {
 
+void check_one_standard_output(bool prints_json, std::string_view flag, std::string_view output);
+
 void check_is_no_input(const std::string& output, std::span<const std::string> inputs);
 
 /// For a report or a lock, whose flag may have taken the first file of a shell's pattern.

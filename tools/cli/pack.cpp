@@ -3,9 +3,9 @@
 #include "ptx/abi/packing.hpp"
 #include "ptx/host/wording.hpp"
 #include "tools/abi/words.hpp"
-#include "tools/cli/arguments.hpp"
 #include "tools/cli/byte_map.hpp"
 #include "tools/cli/json_output.hpp"
+#include "tools/workbench/plan/scalar.hpp"
 
 #include <algorithm>
 
@@ -13,7 +13,7 @@ namespace gantry::cli {
 
 ExitStatus pack(const PackRequest& request) {
     std::vector<Value> values;
-    std::ranges::transform(request.arguments, std::back_inserter(values), parse_argument);
+    std::ranges::transform(request.arguments, std::back_inserter(values), workbench::parse_scalar);
     std::vector<detail::Argument> arguments(values.size());
     std::ranges::transform(values, arguments.begin(),
                            [](const Value& value) { return detail::describe(value); });
@@ -24,11 +24,7 @@ ExitStatus pack(const PackRequest& request) {
     detail::pack_arguments(kernel, arguments, block, {.is_strict = request.is_strict});
 
     if (request.json) {
-        std::string digits;
-        for (const std::byte byte : block) {
-            digits += fmt::format("{:02x}", std::to_integer<unsigned>(byte));
-        }
-        print_json({{"bytes", digits},
+        print_json({{"bytes", hex_digits(block)},
                     {"symbol", kernel.symbol()},
                     {"arch", input.layout_arch(input.image)},
                     {"knowledge", abi::knowledge_word(kernel.knowledge())}});

@@ -22,13 +22,6 @@ int set_lock(const Descriptor& file, short kind) {
     return fcntl(file.number(), F_OFD_SETLK, &whole_file);  // NOLINT(*-vararg)
 }
 
-/// A holder that finishes removes its file. One that dies leaves it.
-bool is_still_at(const std::filesystem::path& path, const Descriptor& file) {
-    const auto named = file_status(AT_FDCWD, path.c_str());
-    const auto open = file_status(file.number(), "");
-    return named && open && named->stamp.inode == open->stamp.inode;
-}
-
 /// A shared lock lets all who wait go on at once. Gives false if waiting was given up.
 bool wait_for_holder(const Descriptor& file, Deadline deadline) {
     std::uint64_t beat = 0;
@@ -51,6 +44,12 @@ bool wait_for_holder(const Descriptor& file, Deadline deadline) {
 }
 
 }  // namespace
+
+bool is_still_at(const std::filesystem::path& path, const Descriptor& file) {
+    const auto named = file_status(AT_FDCWD, path.c_str());
+    const auto open = file_status(file.number(), "");
+    return named && open && named->stamp.inode == open->stamp.inode;
+}
 
 bool try_lock(const Descriptor& file, bool is_shared) {
     if (set_lock(file, is_shared ? F_RDLCK : F_WRLCK) == 0) {

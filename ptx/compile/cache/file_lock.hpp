@@ -15,6 +15,9 @@ namespace gantry::detail {
 /// Gives false if another holds it. Throws `std::system_error` where there are no locks.
 bool try_lock(const Descriptor& file, bool is_shared = false);
 
+/// A holder that finishes removes its file. One that dies leaves it.
+bool is_still_at(const std::filesystem::path& path, const Descriptor& file);
+
 /// The right to compile one key, while others wait.
 class Turn {
 public:

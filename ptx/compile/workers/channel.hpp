@@ -22,6 +22,12 @@ enum class Say : unsigned char {
     found,    ///< its code
     not_found,
     product,
+
+    // Between the command and the process that it runs kernels in.
+    plan,
+    trial,
+    outcome,
+    refusal,
 };
 
 struct Message {

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <utility>
@@ -53,6 +54,7 @@ struct Recording {
     bool reaches_pageable_memory{false};
     bool is_capturing{false};  ///< every created stream, for the host and in global mode
     bool count_only{false};    ///< record nothing that would allocate
+    std::function<void(const RecordedLaunch&)> on_launch;  ///< to write what a kernel would have
 
     // Set by the driver.
     std::vector<std::string> calls;

@@ -1,5 +1,6 @@
 #include "tools/abi/compare/compare.hpp"
 
+#include "ptx/host/utf8.hpp"
 #include "ptx/host/wording.hpp"
 #include "ptx/image/arch.hpp"
 #include "tools/abi/compare/entry_changes.hpp"
@@ -24,7 +25,7 @@ struct Pool {
     explicit Pool(const Inputs& inputs) {
         std::vector<std::string> paths;
         for (const Input* input : inputs) {
-            paths.push_back(clean_text(input->path));
+            paths.push_back(detail::clean_text(input->path));
             for (const Build& build : input->builds) {
                 for (const std::string& arch : build.architectures) {
                     Side& side = sides[arch];
@@ -138,7 +139,7 @@ private:
 
 void add_lone_inputs(Report& report, const Inputs& inputs, const Change& change) {
     for (const Input* input : inputs) {
-        const std::string name = clean_text(input->path);
+        const std::string name = detail::clean_text(input->path);
         report.sections.push_back({name, {}, {{Subject::input, name, {change}}}});
     }
 }

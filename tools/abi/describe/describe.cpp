@@ -2,6 +2,7 @@
 
 #include "ptx/abi/signature.hpp"
 #include "ptx/host/access.hpp"
+#include "ptx/host/utf8.hpp"
 #include "ptx/image/image.hpp"
 #include "ptx/image/variable_lookup.hpp"
 #include "ptx/types/demangle.hpp"
@@ -23,7 +24,9 @@ std::string lasting_symbol(std::string_view symbol) {
     const auto has = [&](std::string_view part) {
         return symbol.find(part) != std::string_view::npos;
     };
-    return has("_GLOBAL__N_") || has("_INTERNAL_") || has("__nv_static_") ? "" : clean_text(symbol);
+    return has("_GLOBAL__N_") || has("_INTERNAL_") || has("__nv_static_")
+               ? ""
+               : detail::clean_text(symbol);
 }
 
 /// A function's static variable belongs to its body.
@@ -119,7 +122,8 @@ private:
     void add_kernel(const detail::SignatureState& kernel) {
         const detail::Account account = account_of(kernel);
         const detail::Resources& used = kernel.resources;
-        KernelEntry entry{clean_text(kernel.name), lasting_symbol(kernel.symbol), account.knowledge,
+        KernelEntry entry{detail::clean_text(kernel.name), lasting_symbol(kernel.symbol),
+                          account.knowledge,
                           Bounds{used.max_block_threads(), used.required_block, used.cluster,
                                  used.needs_cluster, used.grid_counts_clusters}};
         entry.params.reserve(kernel.params.size());
@@ -146,13 +150,13 @@ private:
         if (facts_ != nullptr && variable.space == MemorySpace::global && told &&
             told->size() == 1 && is_const(*told->front().type) &&
             !device_names.contains(unscoped(name))) {
-            interface_.constants.insert(clean_text(name));
+            interface_.constants.insert(detail::clean_text(name));
             return;
         }
         Slot value = table_.slot_for(declared, 0, variable.size,
                                      facts_ == nullptr ? Route{} : Route::to_variable(name));
-        interface_.variables.push_back(
-            {clean_text(name), lasting_symbol(variable.symbol), variable.space, std::move(value)});
+        interface_.variables.push_back({detail::clean_text(name), lasting_symbol(variable.symbol),
+                                        variable.space, std::move(value)});
     }
 
     const SourceFacts* facts_;

@@ -1,6 +1,7 @@
 #include "tools/abi/describe/type_table.hpp"
 
 #include "ptx/host/fail.hpp"
+#include "ptx/host/utf8.hpp"
 #include "ptx/types/spelling.hpp"
 #include "tools/abi/type_text.hpp"
 
@@ -22,7 +23,7 @@ constexpr std::size_t max_members = std::size_t{1} << 22U;
 constexpr char waiting_mark = '\x01';
 
 std::string name_in(const Type& type) {
-    return clean_text(TypeText{type.spelling}.name);
+    return detail::clean_text(TypeText{type.spelling}.name);
 }
 
 std::string with_restrict(std::string_view spelling) {
@@ -42,7 +43,7 @@ Slot TypeTable::slot_for(const detail::Declared& declared, std::size_t offset, s
     Slot slot = slot_of(declared.type, route, false);
     slot.offset = offset;
     slot.size = size;
-    slot.name = clean_text(declared.name);
+    slot.name = detail::clean_text(declared.name);
     if (slot.type.empty()) {
         return slot;
     }
@@ -57,7 +58,7 @@ Slot TypeTable::slot_for(const detail::Declared& declared, std::size_t offset, s
 }
 
 Slot TypeTable::slot_of(const TypeRef& type, const Route& route, bool is_member) {
-    Slot slot{.size = type->size, .type = clean_text(type->spelling)};
+    Slot slot{.size = type->size, .type = detail::clean_text(type->spelling)};
     if (slot.type.empty()) {
         slot.kind = type->kind;
         return slot;
@@ -132,7 +133,7 @@ void TypeTable::add_members(std::vector<Slot>& slots, const Type& type, std::siz
         }
         Slot slot = slot_of(member.type, facts_ != nullptr ? route.then(member.name) : route, true);
         slot.offset = offset + member.offset;
-        slot.name = clean_text(member.name);
+        slot.name = detail::clean_text(member.name);
         slot.first_bit = member.first_bit;
         slots.push_back(std::move(slot));
     }

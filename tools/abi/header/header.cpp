@@ -1,6 +1,7 @@
 #include "tools/abi/header/header.hpp"
 
 #include "ptx/host/fail.hpp"
+#include "ptx/host/utf8.hpp"
 #include "ptx/host/wording.hpp"
 #include "ptx/types/spelling.hpp"
 #include "tools/abi/header/launchers.hpp"
@@ -26,7 +27,7 @@ std::string checked_scope(const HeaderOptions& options) {
         const std::size_t end = rest.find("::");
         if (rest.substr(0, end) != identifier_for(rest.substr(0, end))) {
             detail::fail(ErrorCode::bad_request, "'{}' cannot be the header's namespace",
-                         clean_text(options.scope));
+                         detail::clean_text(options.scope));
         }
         if (end == std::string_view::npos) {
             return options.scope;

@@ -1,9 +1,10 @@
 #include "ptx/abi/param_offsets.hpp"
 #include "ptx/host/fail.hpp"
 #include "ptx/host/file.hpp"
+#include "ptx/host/json_reader.hpp"
 #include "ptx/host/text_encoding.hpp"
+#include "ptx/host/utf8.hpp"
 #include "ptx/image/arch.hpp"
-#include "tools/abi/lock/json_reader.hpp"
 #include "tools/abi/lock/lock_file.hpp"
 #include "tools/abi/type_text.hpp"
 #include "tools/abi/words.hpp"
@@ -15,12 +16,14 @@
 namespace gantry::abi {
 namespace {
 
+using detail::JsonNode;
+
 /// No sum of two sizes overflows.
 constexpr std::size_t max_size = std::size_t{1} << 62U;
 constexpr std::size_t max_struct_depth = 128;
 
 std::string name_at(const JsonNode& node) {
-    if (node.text().empty() || node.text() != clean_text(node.text())) {
+    if (node.text().empty() || node.text() != detail::clean_text(node.text())) {
         node.refuse("is empty, or has a control character");
     }
     return node.text();
@@ -159,7 +162,7 @@ Definitions read_types(const JsonNode& node) {
     Definitions types;
     for (const JsonNode& entry : node.members()) {
         entry.allow_only({"form", "size", "members"});
-        if (entry.key().empty() || entry.key() != clean_text(entry.key())) {
+        if (entry.key().empty() || entry.key() != detail::clean_text(entry.key())) {
             entry.refuse("is no name for a type");
         }
         Definition& definition = types[std::string{entry.key()}];
@@ -265,9 +268,9 @@ bool starts_as_lock(std::string_view bytes) {
 
 Build parse_build(std::string_view text, std::string_view name) {
     try {
-        const nlohmann::json json = parse_json(text);
+        const nlohmann::json json = detail::parse_json(text);
         return read_build(JsonNode{json});
-    } catch (const JsonError& error) {
+    } catch (const detail::JsonError& error) {
         detail::fail(ErrorCode::bad_input, "{} cannot be put in a lock: {}", name, error.what());
     }
 }
@@ -276,30 +279,10 @@ Lock parse_lock(std::string_view bytes, std::string_view name) {
     detail::check_size_limit(name, bytes.size(), max_lock_bytes);
     const std::string text = detail::decode_text(bytes, name);
     check_is_merged(text, name);
-    try {
-        if (text.find_first_not_of(" \t\n") == std::string::npos) {
-            throw JsonError{"it is empty"};
-        }
-        const nlohmann::json json = parse_json(text);
-        const JsonNode root{json};
-        if (root.at("format").text() != lock_format) {
-            root.at("format").refuse(fmt::format(R"(is not "{}")", lock_format));
-        }
-        const std::size_t version = root.at("version").number(SIZE_MAX);
-        if (version > lock_version) {
-            detail::fail(
-                ErrorCode::bad_input,
-                "{} is from a newer Gantry: it has version {} of the lock format, and this "
-                "one reads up to version {}",
-                name, version, lock_version);
-        }
-        if (version == 0) {
-            root.at("version").refuse("is 0");
-        }
-        return read_lock(root);
-    } catch (const JsonError& error) {
-        detail::fail(ErrorCode::bad_input, "{} is damaged, or is no lock: {}", name, error.what());
-    }
+    Lock lock;
+    detail::read_stored_json(text, name, {lock_format, "lock", lock_version},
+                             [&](const JsonNode& root) { lock = read_lock(root); });
+    return lock;
 }
 
 }  // namespace gantry::abi

@@ -1,41 +1,12 @@
-#include "ptx/types/spelling.hpp"
 #include "tools/abi/report/report.hpp"
-#include "tools/abi/type_text.hpp"
+#include "tools/markup.hpp"
 
 #include <fmt/core.h>
 
-#include <array>
 #include <map>
 
 namespace gantry::abi {
 namespace {
-
-/// XML has no way to write most control characters, U+FFFE or U+FFFF, so they are spelled out.
-std::string xml_text(std::string_view text) {
-    constexpr std::array<std::pair<std::string_view, std::string_view>, 7> escapes{{
-        {"&", "&amp;"},
-        {"<", "&lt;"},
-        {">", "&gt;"},
-        {"\"", "&quot;"},
-        {"'", "&apos;"},
-        {"\xef\xbf\xbe", "\\ufffe"},
-        {"\xef\xbf\xbf", "\\uffff"},
-    }};
-    std::string safe = clean_text(text);
-    for (const auto& [plain, escaped] : escapes) {
-        safe = detail::replaced(safe, plain, escaped);
-    }
-    return safe;
-}
-
-std::string xml_lines(std::string_view text) {
-    std::string safe;
-    for (std::size_t end = 0; (end = text.find('\n')) != std::string_view::npos;) {
-        safe.append(xml_text(text.substr(0, end))).append(1, '\n');
-        text.remove_prefix(end + 1);
-    }
-    return safe + xml_text(text);
-}
 
 std::string case_body(const Finding& finding) {
     const auto first = std::ranges::find(finding.changes, Severity::breaks, &Change::severity);

@@ -61,6 +61,7 @@ const CLI::App* add_abi_commands(CLI::App& app, AbiRequest& request) {
         ->type_name("NAME");
     header->add_flag("--launchers", request.wants_launchers, "Add typed launch functions");
     add_reading_flags(*header, request);
+    header->add_flag("--json", request.json, "Print JSON");
 
     auto* selftest =
         add("selftest", "Test this toolchain and driver with random signatures", run_abi_selftest);

@@ -30,15 +30,6 @@ struct DiffSide {
     abi::Lock lock{};
 };
 
-std::vector<std::string> architectures_in(const abi::Lock& lock) {
-    std::vector<std::string> all;
-    for (const abi::Input& input : lock.inputs) {
-        std::ranges::copy(input.architectures(), std::back_inserter(all));
-    }
-    abi::sort_architectures(all);
-    return all;
-}
-
 /// A file is read with the lock's options. If it is one of the lock's inputs, the others are
 /// dropped.
 void read_to_suit_lock(DiffSide& side, DiffSide& locked, const AbiRequest& request) {
@@ -59,7 +50,7 @@ void read_to_suit_lock(DiffSide& side, DiffSide& locked, const AbiRequest& reque
     if (inputs.size() == 1) {
         std::ranges::copy(inputs.front().instantiate, std::back_inserter(wanted.instantiate));
     }
-    wanted.architectures = architectures_in(locked.lock);
+    wanted.architectures = locked.lock.architectures();
     side.lock.inputs = read_inputs({&wanted, 1}, reading);
     // Code for none of them still has kernels to compare.
     if (side.lock.inputs.front().builds.empty()) {
@@ -82,7 +73,7 @@ ExitStatus diff_abi(const AbiRequest& request) {
         if (first.firmness == Firmness::lock && second.firmness != Firmness::lock) {
             read_to_suit_lock(second, first, request);
         } else {
-            second.lock = read_alone(second.file, request, architectures_in(first.lock));
+            second.lock = read_alone(second.file, request, first.lock.architectures());
         }
         std::ranges::for_each(before.lock.inputs, check_has_kernels);
         return abi::compare(before.lock.inputs, after.lock.inputs);

@@ -2,6 +2,7 @@
 
 #include "ptx/compile/flags.hpp"
 #include "tools/cli/abi/reading.hpp"
+#include "tools/cli/json_output.hpp"
 #include "tools/cli/output.hpp"
 
 #include <fmt/core.h>
@@ -16,8 +17,14 @@ ExitStatus print_abi_header(const AbiRequest& request) {
     const InputFile input{file};
     const abi::Lock lock = read_alone(input, request, {});
     std::ranges::for_each(lock.inputs, check_has_kernels);
-    write_output(request.output, abi::header_text(lock.inputs, {request.header_namespace, file,
-                                                                request.wants_launchers}));
+    const std::string text =
+        abi::header_text(lock.inputs, {request.header_namespace, file, request.wants_launchers});
+    if (!request.json || request.output != "-") {
+        write_output(request.output, text);
+    }
+    if (request.json) {
+        print_json({{"header", text}, {"architectures", lock.architectures()}});
+    }
     if (request.architectures.empty() && !is_lock(input) && input.is_source()) {
         fmt::print(stderr, "The header is for {}, the default for a source; --arch chooses.\n",
                    detail::default_arch);

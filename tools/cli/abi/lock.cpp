@@ -1,6 +1,7 @@
 #include "ptx/compile/flags.hpp"
 #include "ptx/host/fail.hpp"
 #include "ptx/host/file.hpp"
+#include "ptx/host/utf8.hpp"
 #include "ptx/host/wording.hpp"
 #include "tools/abi/blind_spots.hpp"
 #include "tools/abi/compare/compare.hpp"
@@ -22,9 +23,9 @@ using detail::counted;
 
 void check_can_be_stored(std::span<const std::string> texts) {
     for (const std::string& text : texts) {
-        if (!abi::is_utf8(text)) {
+        if (!detail::is_utf8(text)) {
             detail::fail(ErrorCode::bad_request, "'{}' is not UTF-8, so a lock cannot hold it",
-                         abi::clean_text(text));
+                         detail::clean_text(text));
         }
     }
 }
@@ -68,19 +69,17 @@ void write_lock(const std::string& file, const abi::Lock& lock) {
 void print_summary(const AbiRequest& request, const abi::Lock& lock) {
     std::size_t kernels = 0;
     std::size_t variables = 0;
-    std::vector<std::string> architectures;
     for (const abi::Input& input : lock.inputs) {
         std::size_t most_kernels = 0;
         std::size_t most_variables = 0;
         for (const auto& [names, interface] : input.builds) {
             most_kernels = std::max(most_kernels, interface.kernels.size());
             most_variables = std::max(most_variables, interface.variables.size());
-            std::ranges::copy(names, std::back_inserter(architectures));
         }
         kernels += most_kernels;
         variables += most_variables;
     }
-    abi::sort_architectures(architectures);
+    const std::vector<std::string> architectures = lock.architectures();
     if (request.json) {
         print_json({{"lock", request.output},
                     {"inputs", lock.inputs.size()},
@@ -114,9 +113,7 @@ std::vector<abi::Input> read_again(const abi::Lock& lock, const AbiRequest& requ
 }  // namespace
 
 ExitStatus lock_abi(const AbiRequest& request) {
-    if (request.output == "-" && request.json) {
-        detail::fail(ErrorCode::bad_request, "--json and -o - would both write to standard output");
-    }
+    check_one_standard_output(request.json, "-o", request.output);
     check_is_no_input(request.output, request.files);
     check_is_no_code(request.output);
     const Reading reading = reading_for(request, folder_of_lock(request.output));

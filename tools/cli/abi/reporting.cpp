@@ -1,7 +1,10 @@
 #include "tools/cli/abi/reporting.hpp"
 
-#include "ptx/host/fail.hpp"
 #include "tools/cli/output.hpp"
+
+#include <gantry/error.hpp>
+
+#include <fmt/core.h>
 
 namespace gantry::cli {
 namespace {
@@ -24,10 +27,7 @@ abi::Report made_or_reported(const AbiRequest& request, const std::function<abi:
 }  // namespace
 
 ExitStatus report_on(const AbiRequest& request, const std::function<abi::Report()>& make) {
-    if (request.junit == "-" && request.json) {
-        detail::fail(ErrorCode::bad_request,
-                     "--json and --junit - would both write to standard output");
-    }
+    check_one_standard_output(request.json, "--junit", request.junit);
     check_is_no_input(request.junit, request.files);
     check_is_no_code(request.junit);
     const abi::Report report = made_or_reported(request, make);

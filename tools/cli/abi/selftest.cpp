@@ -2,7 +2,6 @@
 
 #include "launcher/device_info.hpp"
 #include "ptx/compile/flags.hpp"
-#include "ptx/host/fail.hpp"
 #include "ptx/host/wording.hpp"
 #include "tools/abi/header/names.hpp"
 #include "tools/abi/selftest/shrink.hpp"
@@ -152,9 +151,7 @@ Json run_json(const Run& run) {
 }  // namespace
 
 ExitStatus run_abi_selftest(const AbiRequest& request) {
-    if (request.failure_file == "-" && request.json) {
-        detail::fail(ErrorCode::bad_request, "--json and -o - would both write to standard output");
-    }
+    check_one_standard_output(request.json, "-o", request.failure_file);
     std::ranges::for_each(request.architectures, detail::check_nvrtc_has);
     Json runs = Json::array();
     bool has_passed = true;

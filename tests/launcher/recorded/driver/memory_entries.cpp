@@ -36,6 +36,10 @@ void pointer_attribute(CUpointer_attribute which, void* value, CUdeviceptr addre
         *static_cast<int*>(value) = region.ordinal;
     } else if (which == CU_POINTER_ATTRIBUTE_BUFFER_ID) {
         *static_cast<unsigned long long*>(value) = id;
+    } else if (which == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR) {
+        *static_cast<CUdeviceptr*>(value) = region.start;
+    } else if (which == CU_POINTER_ATTRIBUTE_RANGE_SIZE) {
+        *static_cast<std::size_t*>(value) = region.size;
     } else {
         const bool is_reached = region.type == CU_MEMORYTYPE_DEVICE &&
                                 (current_context()->ordinal == region.ordinal ||

@@ -1,10 +1,17 @@
 #include "tests/launcher/recorded/driver/hardware.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 namespace gantry::test {
 namespace {
+
+/// For a test of a whole program, which cannot reach the recording.
+bool is_block_named_by(const char* variable, const RecordedLaunch& launch) {
+    const char* threads = secure_getenv(variable);
+    return threads != nullptr && threads == std::to_string(launch.block[0]);
+}
 
 void run_node(const CUgraphNode_st& work) {
     if (work.copy) {
@@ -13,6 +20,13 @@ void run_node(const CUgraphNode_st& work) {
     }
     recording().launches.push_back(work.launch);
     recording().has_faulted |= work.launch.kernel == recording().faulting_kernel;
+    recording().has_faulted |= is_block_named_by("RECORDING_DRIVER_FAULTING_BLOCK", work.launch);
+    while (is_block_named_by("RECORDING_DRIVER_HANGING_BLOCK", work.launch)) {
+        pause();
+    }
+    if (recording().on_launch) {
+        recording().on_launch(work.launch);
+    }
 }
 
 CUstreamCaptureStatus status_of(CUstream stream) {

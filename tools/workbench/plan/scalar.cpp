@@ -1,4 +1,4 @@
-#include "tools/cli/arguments.hpp"
+#include "tools/workbench/plan/scalar.hpp"
 
 #include "ptx/abi/numbers.hpp"
 #include "ptx/host/access.hpp"
@@ -13,7 +13,7 @@
 #include <optional>
 #include <vector>
 
-namespace gantry::cli {
+namespace gantry::workbench {
 namespace {
 
 using detail::ArgumentKind;
@@ -147,7 +147,7 @@ std::vector<std::byte> hex_bytes(std::string_view text, std::string_view digits)
 
 }  // namespace
 
-Value parse_argument(std::string_view text) {
+Value parse_scalar(std::string_view text) {
     if (const auto literal = parse_literal(text, false)) {
         return detail::Access::make<Value>(
             detail::Argument{literal->bytes.data(), literal->format.size, literal->type});
@@ -173,4 +173,4 @@ Value parse_argument(std::string_view text) {
     return Value::number(prefix->type, number_bytes(text, rest, prefix->format));
 }
 
-}  // namespace gantry::cli
+}  // namespace gantry::workbench

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <functional>
 #include <initializer_list>
 #include <optional>
 #include <stdexcept>
@@ -11,7 +12,7 @@
 #include <vector>
 
 /// Strict reading of JSON that Gantry wrote, with errors that say where.
-namespace gantry::abi {
+namespace gantry::detail {
 
 class JsonError : public std::runtime_error {
 public:
@@ -39,6 +40,7 @@ public:
     [[nodiscard]] const std::string& text() const;
     [[nodiscard]] std::vector<std::string> texts() const;
     [[nodiscard]] std::size_t number(std::size_t most) const;
+    [[nodiscard]] double amount() const;  ///< not negative
     [[nodiscard]] bool flag() const;
 
     /// Its text's place among the words.
@@ -64,4 +66,15 @@ private:
     std::size_t index_{0};
 };
 
-}  // namespace gantry::abi
+struct JsonFormat {
+    std::string_view tag;   ///< the value of "format"
+    std::string_view noun;  ///< "lock"
+    std::size_t version;    ///< the newest
+};
+
+/// Gives `read` the root of a stored file, once its format and version are known to be good. Any
+/// `JsonError` becomes an `Error` that names the file.
+void read_stored_json(std::string_view text, std::string_view name, const JsonFormat& format,
+                      const std::function<void(const JsonNode&)>& read);
+
+}  // namespace gantry::detail

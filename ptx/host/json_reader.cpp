@@ -1,10 +1,11 @@
-#include "tools/abi/lock/json_reader.hpp"
+#include "ptx/host/json_reader.hpp"
 
-#include "tools/abi/type_text.hpp"
+#include "ptx/host/fail.hpp"
+#include "ptx/host/utf8.hpp"
 
 #include <fmt/core.h>
 
-namespace gantry::abi {
+namespace gantry::detail {
 namespace {
 
 using nlohmann::json;
@@ -170,6 +171,13 @@ std::size_t JsonNode::number(std::size_t most) const {
     return value_->get<std::size_t>();
 }
 
+double JsonNode::amount() const {
+    if (!value_->is_number() || value_->get<double>() < 0) {
+        refuse("is not a number of at least 0");
+    }
+    return value_->get<double>();
+}
+
 bool JsonNode::flag() const {
     if (!value_->is_boolean()) {
         refuse("is not true or false");
@@ -177,4 +185,32 @@ bool JsonNode::flag() const {
     return value_->get<bool>();
 }
 
-}  // namespace gantry::abi
+void read_stored_json(std::string_view text, std::string_view name, const JsonFormat& format,
+                      const std::function<void(const JsonNode&)>& read) {
+    try {
+        if (text.find_first_not_of(" \t\n") == std::string::npos) {
+            throw JsonError{"it is empty"};
+        }
+        const json tree = parse_json(text);
+        const JsonNode root{tree};
+        if (root.at("format").text() != format.tag) {
+            root.at("format").refuse(fmt::format(R"(is not "{}")", format.tag));
+        }
+        const std::size_t version = root.at("version").number(SIZE_MAX);
+        if (version > format.version) {
+            fail(ErrorCode::bad_input,
+                 "{} is from a newer Gantry: it has version {} of the {} format, and this one "
+                 "reads up to version {}",
+                 name, version, format.noun, format.version);
+        }
+        if (version == 0) {
+            root.at("version").refuse("is 0");
+        }
+        read(root);
+    } catch (const JsonError& error) {
+        fail(ErrorCode::bad_input, "{} is damaged, or is no {}: {}", name, format.noun,
+             error.what());
+    }
+}
+
+}  // namespace gantry::detail

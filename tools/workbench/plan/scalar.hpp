@@ -4,9 +4,9 @@
 
 #include <string_view>
 
-namespace gantry::cli {
+namespace gantry::workbench {
 
 /// `f32:2`, `ptr:0x1000`, `hex:0a0b`, or a bare number, which takes its parameter's type.
-Value parse_argument(std::string_view text);
+Value parse_scalar(std::string_view text);
 
-}  // namespace gantry::cli
+}  // namespace gantry::workbench

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <gantry/compile.hpp>
+#include <gantry/detail/shared.hpp>
+#include <gantry/device.hpp>
+#include <gantry/launch_config.hpp>
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace gantry {
+
+namespace detail {
+struct TuningFile;
+struct ChosenVariant;
+}  // namespace detail
+
+/// The fastest variant of a search that gave the right output. Cheap to copy.
+class TunedVariant {
+public:
+    /// For `Module::kernel`, with the tuned template arguments.
+    [[nodiscard]] const std::string& kernel() const noexcept;
+
+    /// For `Device::load`: those given to `best`, with the tuned macros and the instance.
+    [[nodiscard]] const CompileOptions& options() const noexcept;
+
+    /// The tuned block and shared memory, and a grid for this many elements. It throws if the
+    /// search was given a grid, and so does not tell how much one block covers.
+    [[nodiscard]] LaunchConfig cover(Dim3 elements) const;
+
+    /// The launch as it was measured.
+    [[nodiscard]] LaunchConfig config() const;
+
+    /// What a parameter of the search was set to. It throws if there is none by that name.
+    [[nodiscard]] const std::string& value(std::string_view parameter) const;
+
+    /// That it was measured at.
+    [[nodiscard]] std::size_t problem_size() const noexcept;
+    [[nodiscard]] double microseconds() const noexcept;
+
+private:
+    friend detail::Access;
+    explicit TunedVariant(std::shared_ptr<const detail::ChosenVariant> state) noexcept
+        : state_{std::move(state)} {}
+
+    detail::Shared<const detail::ChosenVariant> state_;
+};
+
+/// A file from `gantry tune`. Cheap to copy.
+class TuningResults {
+public:
+    [[nodiscard]] static TuningResults read(const std::filesystem::path& path);
+
+    /// Among the searches of this text, with `kernel` as `gantry tune` was given it and with the
+    /// macros of `options` that were not tuned. It takes those of this model of GPU, or else of its
+    /// architecture, and of them the nearest in size. Nothing if there is none, as after the source
+    /// has changed.
+    [[nodiscard]] std::optional<TunedVariant> best(const Device& device, const Source& source,
+                                                   std::string_view kernel,
+                                                   std::size_t problem_size,
+                                                   const CompileOptions& options = {}) const;
+
+private:
+    explicit TuningResults(std::shared_ptr<const detail::TuningFile> state) noexcept
+        : state_{std::move(state)} {}
+
+    detail::Shared<const detail::TuningFile> state_;
+};
+
+}  // namespace gantry

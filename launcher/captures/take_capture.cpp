@@ -1,0 +1,206 @@
+#include "launcher/captures/take_capture.hpp"
+
+#include "launcher/captures/reachable.hpp"
+#include "launcher/kernel_state.hpp"
+#include "ptx/abi/signature.hpp"
+#include "ptx/abi/type_code.hpp"
+#include "ptx/compile/source_origin.hpp"
+#include "ptx/host/access.hpp"
+#include "ptx/host/environment.hpp"
+#include "ptx/host/fail.hpp"
+#include "ptx/host/immortal.hpp"
+#include "ptx/host/wording.hpp"
+#include "ptx/image/variable_lookup.hpp"
+#include "ptx/types/spelling.hpp"
+
+#include <charconv>
+#include <system_error>
+
+namespace gantry::detail {
+namespace {
+
+/// `vadd`, or `vadd@3` for its third launch.
+struct CaptureWish {
+    std::string kernel;
+    std::size_t launch{1};
+};
+
+std::optional<CaptureWish> capture_wish() {
+    const auto setting = environment("GANTRY_CAPTURE");
+    if (!setting) {
+        return std::nullopt;
+    }
+    const std::size_t mark = setting->rfind('@');
+    CaptureWish wish{setting->substr(0, mark)};
+    if (mark != std::string::npos) {
+        const std::string_view digits = std::string_view{*setting}.substr(mark + 1);
+        const auto [end, error] = std::from_chars(digits.begin(), digits.end(), wish.launch);
+        if (error != std::errc{} || end != digits.end() || wish.launch == 0) {
+            fail(ErrorCode::bad_request,
+                 "GANTRY_CAPTURE is '{}'; give a kernel, or KERNEL@N for its launch N, from 1",
+                 printable(*setting));
+        }
+    }
+    return wish;
+}
+
+struct LaunchCounts {
+    std::mutex mutex;
+    std::map<std::pair<std::string, std::size_t>, std::size_t> by_wish;
+};
+
+bool is_the_one(const CaptureWish& wish) {
+    auto& counts = immortal<LaunchCounts>();
+    const std::scoped_lock lock{counts.mutex};
+    return ++counts.by_wish[{wish.kernel, wish.launch}] == wish.launch;
+}
+
+std::string capture_path(const CaptureWish& wish) {
+    std::string name = wish.kernel.substr(0, 200);
+    std::ranges::replace_if(name, std::not_fn(is_identifier_char), '_');
+    return environment("GANTRY_CAPTURE_FILE").value_or(name + ".capture");
+}
+
+std::optional<CapturedSource> source_of(const Code& code) {
+    const auto* origin = dynamic_cast<const SourceOrigin*>(code.origin());
+    if (origin == nullptr) {
+        return std::nullopt;
+    }
+    const Job& job = origin->job();
+    const std::filesystem::path folder = job.surroundings.folder;
+    CapturedSource source{folder / job.name, job.code, job.given};
+    source.options.headers = job.headers;
+    for (std::filesystem::path& path : source.options.include_dirs) {
+        path = folder / path;
+    }
+    return source;
+}
+
+CapturedLaunch launch_without_memory(const KernelState& kernel, const LaunchRequest& request,
+                                     const CUlaunchConfig& config) {
+    CapturedLaunch launch{
+        .kernel = kernel.signature.name(),
+        .symbol = kernel.signature.symbol(),
+        .gpu = kernel.context->device().name,
+        .arch = to_string(kernel.code->arch()),
+        .source = source_of(*kernel.code),
+        .geometry = {.grid = {config.gridDimX, config.gridDimY, config.gridDimZ},
+                     .block = {config.blockDimX, config.blockDimY, config.blockDimZ},
+                     .shared_bytes = config.sharedMemBytes,
+                     .is_cooperative = request.is_cooperative}};
+    if (request.cluster) {
+        launch.geometry.cluster = extent_of(*request.cluster);
+    }
+    return launch;
+}
+
+/// One that is const is as the code has it. The types are added to `kept`.
+void add_variables(const KernelState& kernel, Reachable& memory, std::vector<TypeRef>& kept) {
+    for (const VariableRecord& record : kernel.code->contents().variables) {
+        const TypedVariable variable = with_type({kernel.code, &record});
+        if (!is_toolkits_variable(variable.name) && !is_const(variable) && variable.size != 0) {
+            CUdeviceptr address = 0;
+            driver().module_variable.about(variable.name, &address, nullptr,
+                                           kernel.module->handle_of(kernel.code),
+                                           record.symbol.c_str());
+            memory.add_variable(variable.name, address, variable.size,
+                                *kept.emplace_back(variable.type));
+        }
+    }
+}
+
+void add_arguments(const Signature& signature, std::span<const std::byte> block, Reachable& memory,
+                   std::vector<Passed>& passed) {
+    const Declarations& declared = Access::state(signature)->everything().params;
+    for (const Param& param : signature.params()) {
+        const Declared& one = declared[passed.size()];
+        const auto* bytes = reinterpret_cast<const char*>(block.data()) + param.offset();
+        passed.push_back({one.name.empty() ? std::to_string(passed.size() + 1) : one.name,
+                          code_of(*one.type),
+                          {bytes, param.size()}});
+        memory.add_argument(passed.back(), *one.type);
+    }
+}
+
+void take_capture(const KernelState& kernel, CapturedLaunch captured, CUstream stream,
+                  std::span<const std::byte> block, CaptureWriter& file,
+                  const std::function<void()>& launch) {
+    const UncapturedScope scope{*kernel.context};
+    driver().stream_synchronize.about("the work before " + kernel.label, stream);
+    std::vector<TypeRef> types;
+    Reachable memory{captured};
+    add_variables(kernel, memory, types);
+    add_arguments(kernel.signature, block, memory, captured.params);
+    memory.follow();
+
+    const std::string& code = kernel.code->bytes();
+    captured.code = file.add(code.size(), [&](std::size_t at, std::span<char> bytes) {
+        code.copy(bytes.data(), bytes.size(), at);
+    });
+    for (std::size_t i = 0; i < captured.regions.size(); ++i) {
+        Blob& blob = captured.regions[i].before.blob;
+        blob = file.add(blob.size, memory.reader_of(i));
+    }
+    // A launch that faults or hangs is the one that is most worth having.
+    file.save(captured);
+
+    launch();
+    driver().stream_synchronize.about(kernel.label, stream);
+    for (std::size_t i = 0; i < captured.regions.size(); ++i) {
+        CapturedRegion& region = captured.regions[i];
+        const std::size_t size = region.before.blob.size;
+        if (sum_of(size, memory.reader_of(i)) != region.before.blob.sum) {
+            region.after = Snapshot{file.add(size, memory.reader_of(i))};
+            region.after->links = memory.links_now(i);
+        }
+    }
+    captured.has_finished = true;
+    file.save(captured);
+    for (const std::string& pointer : captured.lost) {
+        log_warning("the capture of {} lacks a pointer: {}", kernel.label, printable(pointer));
+    }
+}
+
+}  // namespace
+
+bool is_to_be_captured(const Signature& signature) {
+    const auto wish = capture_wish();
+    if (!wish) {
+        return false;
+    }
+    const std::string wanted = "::" + condensed(wish->kernel);
+    const std::string name = "::" + condensed(signature.name());
+    return wish->kernel == signature.symbol() || name.ends_with(wanted) ||
+           name.substr(0, name.find('<')).ends_with(wanted);
+}
+
+void launch_and_capture(const KernelState& kernel, const LaunchRequest& request,
+                        const CUlaunchConfig& config, std::span<const std::byte> block,
+                        const std::function<void()>& launch) {
+    const auto wish = capture_wish();
+    if (!wish || !is_the_one(*wish)) {
+        launch();
+        return;
+    }
+    const std::string path = capture_path(*wish);
+    try {
+        if (std::filesystem::exists(path) && !std::filesystem::is_regular_file(path)) {
+            fail(ErrorCode::bad_request, "it is not a regular file");
+        }
+        CaptureWriter file{path};
+        take_capture(kernel, launch_without_memory(kernel, request, config), config.hStream, block,
+                     file, launch);
+    } catch (const std::system_error& error) {
+        fail(ErrorCode::bad_input, "cannot capture {} in '{}': {}", kernel.label, printable(path),
+             error.code().message());
+    } catch (const Error& error) {
+        if (error.code() != ErrorCode::bad_request) {
+            throw;
+        }
+        fail(error.code(), "cannot capture {} in '{}': {}", kernel.label, printable(path),
+             error.what());
+    }
+    log_debug("captured {} in {}", kernel.label, path);
+}
+
+}  // namespace gantry::detail

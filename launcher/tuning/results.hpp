@@ -1,0 +1,109 @@
+#pragma once
+
+#include "launcher/geometry.hpp"
+
+#include <gantry/compile.hpp>
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// What `gantry tune` stores, as docs/formats.md lays it out.
+namespace gantry::detail {
+
+inline constexpr std::size_t max_tuning_bytes = std::size_t{256} << 20U;
+inline constexpr std::size_t max_tuned_parameters = 64;
+
+enum class Verdict : unsigned char { right, wrong, not_compiled, not_launched, faulted, hung };
+inline constexpr std::array verdict_words{"right",        "wrong",   "not-compiled",
+                                          "not-launched", "faulted", "hung"};
+
+enum class TunedAs : unsigned char { macro, template_argument, block };
+inline constexpr std::array tuned_as_words{"macro", "template-argument", "block"};
+
+struct TunedParameter {
+    std::string name{};
+    TunedAs kind{TunedAs::macro};
+    std::vector<std::string> values{};
+
+    bool operator==(const TunedParameter&) const = default;
+};
+
+/// In microseconds.
+struct KernelTimes {
+    double median{0};
+    double lower_quartile{0};
+    double upper_quartile{0};
+    std::size_t runs{0};
+};
+
+struct KernelUsage {
+    std::size_t registers{0};
+    std::size_t local_bytes{0};
+    std::size_t spill_instructions{0};
+    double occupancy{0};
+};
+
+struct TriedVariant {
+    std::vector<std::string> values{};  ///< one for each parameter
+    Verdict verdict{Verdict::right};
+    std::string message{};  ///< why it is not right
+
+    // Only a right one has these.
+    std::string kernel{};
+    Geometry geometry{};
+    std::optional<Extent> per_block{};  ///< elements, if the grid was made to cover them
+    KernelTimes times{};
+    KernelUsage usage{};
+};
+
+struct Search {
+    std::string kernel{};
+    std::string source{};  ///< the file's name, for people
+    std::string source_sha256{};
+    std::vector<std::string> defines{};  ///< that all variants have, as `NAME=VALUE`, sorted
+    std::string gpu{};
+    std::string arch{};
+    std::size_t problem_size{0};
+    std::string setup{};  ///< a hash of all else that a measurement depends on
+    std::vector<TunedParameter> parameters{};
+    std::size_t variant_count{0};  ///< tried or not
+    std::vector<TriedVariant> variants{};
+
+    /// Whether the other's variants belong among these.
+    [[nodiscard]] bool is_same_as(const Search& other) const;
+
+    /// Null if none is right.
+    [[nodiscard]] const TriedVariant* best() const;
+};
+
+/// The search that was last worked on comes last.
+struct TuningFile {
+    std::vector<Search> searches{};
+
+    /// A variant that is there already stays as it is.
+    void merge(const Search& search);
+};
+
+std::vector<std::string> define_texts(const std::vector<Define>& defines);
+
+std::vector<Define> untuned(std::vector<Define> defines,
+                            const std::vector<TunedParameter>& parameters);
+
+/// With the kernel among the instances, if it is a template's.
+CompileOptions with_instance_of(CompileOptions options, std::string_view kernel);
+
+/// The same, and with a macro for each parameter that is one.
+CompileOptions with_variant(CompileOptions options, std::string_view kernel,
+                            const std::vector<TunedParameter>& parameters,
+                            const std::vector<std::string>& values);
+
+TuningFile parse_tuning(std::string_view bytes, std::string_view name);
+
+/// Each text in it must be UTF-8.
+std::string tuning_text(const TuningFile& file);
+
+}  // namespace gantry::detail

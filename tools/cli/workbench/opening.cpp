@@ -1,0 +1,174 @@
+#include "tools/cli/workbench/opening.hpp"
+
+#include "launcher/jit_target.hpp"
+#include "launcher/module_state.hpp"
+#include "ptx/compile/flags.hpp"
+#include "ptx/host/fail.hpp"
+#include "ptx/host/wording.hpp"
+#include "ptx/image/read.hpp"
+#include "ptx/types/spelling.hpp"
+
+#include <gantry/device.hpp>
+
+namespace gantry::cli {
+namespace {
+
+using workbench::Subject;
+
+Image code_to_run(const Image& image, const WorkRequest& request,
+                  const std::optional<detail::DeviceInfo>& gpu) {
+    if (!request.flags.arch.empty()) {
+        return image.for_arch(request.flags.arch);
+    }
+    return gpu ? code_for(image, *gpu) : image;
+}
+
+void open_code(Subject& subject, const std::string& file, const WorkRequest& request) {
+    const InputFile input{file};
+    if (input.is_source()) {
+        subject.source = input.source();
+    } else {
+        subject.image = code_to_run(parse_image(input.bytes, input.name), request, subject.gpu);
+    }
+}
+
+bool wants_compile(const WorkRequest& request) {
+    const CompileFlags& flags = request.flags;
+    return !flags.defines.empty() || !flags.include_dirs.empty() || !flags.nvrtc_options.empty() ||
+           !request.space.parameters.empty();
+}
+
+/// The command line's come on top, and a macro of its replaces one of the same name.
+void add_captured_options(CompileOptions& options, const CompileOptions& captured,
+                          const WorkRequest& request) {
+    const std::vector<Define> own = options.defines;
+    std::ranges::copy_if(captured.defines, std::inserter(options.defines, options.defines.begin()),
+                         [&](const Define& one) {
+                             return std::ranges::count(own, one.name, &Define::name) == 0 &&
+                                    std::ranges::none_of(
+                                        request.space.parameters, [&](const std::string& word) {
+                                            return word.starts_with(one.name + "=");
+                                        });
+                         });
+    std::ranges::copy(captured.include_dirs, std::back_inserter(options.include_dirs));
+    options.options.insert(options.options.begin(), captured.options.begin(),
+                           captured.options.end());
+    options.headers = captured.headers;
+    options.fast_math = captured.fast_math;
+}
+
+void tell_of_gaps(const detail::CapturedLaunch& launch, const WorkRequest& request) {
+    if (!launch.lost.empty()) {
+        std::vector<std::string> lines(launch.lost.size());
+        std::ranges::transform(launch.lost, lines.begin(), detail::printable);
+        const std::string text = fmt::format("{} lacks what these pointers lead to:\n  {}",
+                                             request.file, detail::joined(lines, "\n  "));
+        if (!request.nulls_lost_pointers) {
+            detail::fail(ErrorCode::arguments_refused,
+                         "{}\nif the kernel does not use them, --null-lost-pointers runs it", text);
+        }
+        fmt::print(stderr, "{}\nThey are null in this run.\n", text);
+    }
+    if (!launch.guessed.empty()) {
+        fmt::print(stderr, "By their values alone, pointers were found in: {}\n",
+                   detail::printable(detail::first_few(launch.guessed, ", ")));
+    }
+    if (!launch.has_finished) {
+        fmt::print(
+            stderr,
+            "The captured launch did not finish, so there are no outputs to compare with.\n");
+    }
+}
+
+void open_captured(Subject& subject, const WorkRequest& request) {
+    const workbench::PlanWords& words = request.words;
+    if (!words.arguments.empty() || !words.variables.empty() || !words.references.empty()) {
+        detail::fail(ErrorCode::bad_request,
+                     "{} is a capture, which has its own arguments, variables and reference",
+                     request.file);
+    }
+    const workbench::OpenCapture& capture =
+        subject.capture.emplace(workbench::open_capture(request.file));
+    const detail::CapturedLaunch& launch = capture.launch;
+    tell_of_gaps(launch, request);
+    if (launch.source) {
+        add_captured_options(subject.options, launch.source->options, request);
+    }
+    if (!request.source.empty()) {
+        open_code(subject, request.source, request);
+    } else if (!wants_compile(request) && request.kernel.find('<') == std::string::npos) {
+        try {
+            subject.image = code_to_run(capture.image, request, subject.gpu);
+        } catch (const Error&) {
+            // It is for another GPU, and its source will do.
+            if (!launch.source) {
+                throw;
+            }
+        }
+    }
+    if (!subject.source && !subject.image) {
+        if (!launch.source) {
+            detail::fail(ErrorCode::bad_request,
+                         "{} was captured from compiled code; give its source with --source",
+                         request.file);
+        }
+        subject.source = Source::text(launch.source->code, launch.source->name);
+    }
+    if (subject.kernel.empty()) {
+        subject.kernel = subject.image && request.source.empty()
+                             ? launch.symbol
+                             : detail::without_anonymous_scopes(launch.kernel);
+    }
+    // Code such as sm_90a's has instructions that plain sm_90 lacks.
+    if (subject.options.arch.empty() &&
+        (!subject.gpu || launch.arch.starts_with(to_string(subject.gpu->arch)))) {
+        subject.options.arch = launch.arch;
+    }
+}
+
+}  // namespace
+
+std::optional<detail::DeviceInfo> gpu_for(const WorkRequest& request, const workbench::Rank& rank) {
+    if (request.is_dry && Device::count() == 0) {
+        return std::nullopt;
+    }
+    const auto count = static_cast<std::size_t>(detail::device_count());
+    return detail::device_info(request.device.value_or(static_cast<int>(rank.on_node % count)));
+}
+
+Subject open_subject(const WorkRequest& request, const std::optional<detail::DeviceInfo>& gpu) {
+    Subject subject;
+    subject.options = options_from(request.flags);
+    subject.kernel = request.kernel;
+    subject.words = request.words;
+    subject.tolerances = request.tolerances;
+    subject.gpu = gpu;
+    if (request.needs_capture || workbench::is_capture(request.file)) {
+        open_captured(subject, request);
+    } else if (request.kernel.empty() || !request.source.empty()) {
+        const InputFile must_be_there{request.file};
+        detail::fail(ErrorCode::bad_request,
+                     "{} is not a capture, so it takes a kernel and no --source", request.file);
+    } else {
+        open_code(subject, request.file, request);
+    }
+    if (subject.image && wants_compile(request)) {
+        detail::fail(
+            ErrorCode::bad_request,
+            "{} is compiled already, so -D, -I, --nvrtc-option and --param cannot change it",
+            subject.image->name());
+    }
+    if (subject.source && subject.options.arch.empty()) {
+        subject.options.arch = gpu ? arch_to_compile(*gpu, subject.options.use_cache)
+                                   : std::string{detail::default_arch};
+    }
+    return subject;
+}
+
+std::vector<std::string> code_files(const WorkRequest& request) {
+    std::vector<std::string> files{request.file, request.source};
+    std::erase(files, "");
+    return files;
+}
+
+}  // namespace gantry::cli

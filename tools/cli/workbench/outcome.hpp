@@ -1,0 +1,28 @@
+#pragma once
+
+#include "tools/workbench/plan/build.hpp"
+#include "tools/workbench/run/trial.hpp"
+
+#include <optional>
+#include <string>
+
+/// What `run` and `replay` print.
+namespace gantry::cli {
+
+struct RunReport {
+    const workbench::Build* build;
+    const workbench::Plan* plan;
+    std::string gpu;  ///< empty for a dry run
+    workbench::Outcome outcome;
+    std::optional<detail::KernelTimes> last_times{};  ///< under --watch
+};
+
+/// But for its first line, which comes before what the kernel prints.
+void print_run_text(const RunReport& report);
+
+void print_run_json(const RunReport& report);
+
+/// The block of a dry run, in which the buffers have made-up addresses.
+std::vector<std::byte> dry_block(const RunReport& report);
+
+}  // namespace gantry::cli

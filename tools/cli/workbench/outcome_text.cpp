@@ -1,0 +1,125 @@
+#include "ptx/host/wording.hpp"
+#include "tools/cli/byte_map.hpp"
+#include "tools/cli/colour.hpp"
+#include "tools/cli/workbench/outcome.hpp"
+#include "tools/workbench/tune/reports.hpp"
+
+#include <fmt/core.h>
+
+namespace gantry::cli {
+namespace {
+
+using detail::counted;
+using detail::printable;
+using workbench::time_text;
+
+void print_geometry(const detail::Geometry& geometry) {
+    using workbench::extent_text;
+    fmt::print("grid {}, block {}{}{}{}\n", extent_text(geometry.grid), extent_text(geometry.block),
+               geometry.cluster ? ", cluster " + extent_text(*geometry.cluster) : "",
+               geometry.shared_bytes != 0 ? fmt::format(", {} of dynamic shared memory",
+                                                        counted(geometry.shared_bytes, "byte"))
+                                          : "",
+               geometry.is_cooperative ? ", cooperative" : "");
+}
+
+void print_dry_run(const RunReport& report) {
+    constexpr std::array fills{"zeros", "counting from 0", "random", "from ", "as given"};
+    fmt::print("{}", byte_map(report.build->signature, dry_block(report)));
+    for (const workbench::Region& region : report.plan->regions) {
+        fmt::print("{}: {}, {}{}{}{}\n", printable(region.name), region.layout.text(),
+                   fills.at(static_cast<std::size_t>(region.start.fill)),
+                   printable(region.start.file.path), region.output.empty() ? "" : ", to ",
+                   printable(region.output));
+    }
+    fmt::print("Everything fits. Nothing was launched, and the addresses are made up.\n");
+}
+
+void print_output(const workbench::Preview& output, bool is_written) {
+    fmt::print("{}: {} [{}{}{}]", printable(output.name), output.layout.text(),
+               detail::joined(output.first, ", "), output.last.empty() ? "" : ", ..., ",
+               detail::joined(output.last, ", "));
+    if (!output.last.empty() && !output.least.empty()) {
+        fmt::print(", from {} to {}", output.least, output.most);
+    }
+    if (output.not_numbers != 0) {
+        fmt::print(", {} NaN", output.not_numbers);
+    }
+    if (!output.file.empty()) {
+        fmt::print(", {} {}", is_written ? "in" : "not written to", printable(output.file));
+    }
+    fmt::print("\n");
+}
+
+void print_times(const RunReport& report, const detail::KernelTimes& times) {
+    const workbench::Outcome& outcome = report.outcome;
+    fmt::print("time: {}", time_text(times.median));
+    if (times.runs > 1) {
+        fmt::print(", the median of {} runs; the middle half took {} to {}", times.runs,
+                   time_text(times.lower_quartile), time_text(times.upper_quartile));
+    }
+    if (const auto& last = report.last_times) {
+        const bool is_clear = times.upper_quartile < last->lower_quartile ||
+                              times.lower_quartile > last->upper_quartile;
+        const std::string change = fmt::format("{:+.1f}%", 100 * (times.median / last->median - 1));
+        fmt::print("\n      {} from {}{}",
+                   is_clear
+                       ? coloured(change, times.median < last->median ? Colour::green : Colour::red)
+                       : change,
+                   time_text(last->median), is_clear ? "" : ", within the spread");
+    }
+    if (outcome.traffic != 0) {
+        const double speed = static_cast<double>(outcome.traffic) / times.median * 1e6;
+        fmt::print("\nmemory: {:.1f} GB/s for {}, {:.0f}% of the peak of {:.0f} GB/s", speed / 1e9,
+                   counted(outcome.traffic, "byte"), 100 * speed / outcome.peak_bytes_per_second,
+                   outcome.peak_bytes_per_second / 1e9);
+    }
+    const auto& [registers, local_bytes, spills, occupancy] = outcome.usage;
+    fmt::print("\nresources: {}, {}, {} of local memory, {:.0f}% occupancy\n",
+               counted(registers, "register"), counted(spills, "spill instruction"),
+               counted(local_bytes, "byte"), 100 * occupancy);
+}
+
+}  // namespace
+
+std::vector<std::byte> dry_block(const RunReport& report) {
+    std::vector<std::uint64_t> addresses;
+    while (addresses.size() < report.plan->regions.size()) {
+        addresses.push_back(0x1000 * (addresses.size() + 1));
+    }
+    return block_for(*report.plan, report.build->signature, addresses);
+}
+
+void print_run_text(const RunReport& report) {
+    const workbench::Outcome& outcome = report.outcome;
+    const bool is_right = outcome.verdict == detail::Verdict::right;
+    if (!is_right && outcome.verdict != detail::Verdict::wrong) {
+        static_cast<void>(std::fflush(stdout));
+        fmt::print(stderr, "{} {}\n", coloured("gantry:", Colour::red, stderr), outcome.message);
+        return;
+    }
+    print_geometry(outcome.geometry);
+    if (report.gpu.empty()) {
+        print_dry_run(report);
+    }
+    for (const workbench::Preview& output : outcome.outputs) {
+        print_output(output, is_right);
+    }
+    for (const workbench::Comparison& change : outcome.changes) {
+        fmt::print("{}\n", change.wrong == 0 ? printable(change.name) + " is as in the last run"
+                                             : difference_text(change));
+    }
+    for (const workbench::Comparison& one : outcome.comparisons) {
+        if (one.wrong == 0) {
+            fmt::print("{} {} {} in {}\n", printable(one.name), coloured("matches", Colour::green),
+                       printable(one.against), counted(one.count, "value"));
+        }
+    }
+    if (!is_right) {
+        fmt::print("{} {}\n", coloured("FAILED:", Colour::red), outcome.message);
+    } else if (outcome.times) {
+        print_times(report, *outcome.times);
+    }
+}
+
+}  // namespace gantry::cli

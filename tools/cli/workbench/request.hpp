@@ -1,0 +1,48 @@
+#pragma once
+
+#include "tools/cli/exit_status.hpp"
+#include "tools/cli/input.hpp"
+#include "tools/workbench/tune/tuner.hpp"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gantry::cli {
+
+/// The flags of `run`, `replay` and `tune`, as they were typed.
+struct WorkRequest {
+    ExitStatus (*action)(const WorkRequest&){nullptr};
+
+    std::string file;
+    std::string kernel;
+    workbench::PlanWords words;
+    workbench::ShapeWords shape;
+    workbench::Tolerances tolerances;
+    workbench::TimingOptions timing;
+    CompileFlags flags;
+    std::optional<int> device;
+    std::optional<double> timeout;
+    bool is_dry{false};
+    bool json{false};
+
+    bool watches{false};
+
+    bool needs_capture{false};
+    std::string source;
+    bool nulls_lost_pointers{false};
+
+    workbench::SpaceWords space;
+    workbench::TuneOptions tuning;
+    std::vector<std::string> merged;
+    std::string html;
+    std::string csv;
+};
+
+/// For a kernel that others are waiting behind.
+inline constexpr double usual_timeout = 10;
+
+ExitStatus run_kernel(const WorkRequest& request);
+ExitStatus tune_kernel(const WorkRequest& request);
+
+}  // namespace gantry::cli

@@ -1,0 +1,219 @@
+#include "ptx/host/fail.hpp"
+#include "ptx/host/file.hpp"
+#include "ptx/host/wording.hpp"
+#include "tools/cli/json_output.hpp"
+#include "tools/cli/output.hpp"
+#include "tools/cli/workbench/opening.hpp"
+#include "tools/cli/workbench/progress_bar.hpp"
+#include "tools/workbench/output_file.hpp"
+#include "tools/workbench/tune/reports.hpp"
+#include "tools/workbench/tune/results_store.hpp"
+
+namespace gantry::cli {
+namespace {
+
+using detail::Search;
+using detail::TriedVariant;
+using detail::Verdict;
+using workbench::time_text;
+using workbench::variant_text;
+
+void check_tuning_outputs(const WorkRequest& request, const std::vector<std::string>& inputs) {
+    std::vector<std::string> outputs{request.html, request.csv};
+    std::erase(outputs, "");
+    outputs.push_back(request.tuning.results);
+    std::ranges::for_each(outputs, check_is_no_code);
+    workbench::check_outputs(outputs, inputs);
+}
+
+void write_reports(const WorkRequest& request, const detail::TuningFile& file) {
+    if (!request.html.empty()) {
+        workbench::write_text(request.html, workbench::html_report(file));
+    }
+    if (!request.csv.empty()) {
+        workbench::write_text(request.csv, workbench::csv_report(file));
+    }
+}
+
+/// Of a compiler's log, its first error.
+std::string gist_of(const std::string& message) {
+    const std::size_t error = message.find("error");
+    const std::size_t start = error == std::string::npos ? 0 : message.rfind('\n', error) + 1;
+    return message.substr(start, message.find('\n', start) - start);
+}
+
+void print_search(const Search& search) {
+    constexpr std::size_t shown = 5;
+    fmt::print("{} on {}, at size {}: {} of {} tried\n", detail::printable(search.kernel),
+               detail::printable(search.gpu), search.problem_size, search.variants.size(),
+               detail::counted(search.variant_count, "variant"));
+    const std::vector<const TriedVariant*> all = workbench::ranked(search);
+    for (std::size_t i = 0; i < all.size(); ++i) {
+        const TriedVariant& one = *all[i];
+        const std::string name = variant_text(search.parameters, one.values);
+        if (one.verdict == Verdict::right && i < shown) {
+            fmt::print("  {:>10}  {:5.2f}  {}\n", time_text(one.times.median),
+                       one.times.median / all[0]->times.median,
+                       i == 0 ? coloured(name, Colour::green) : name);
+        } else if (one.verdict != Verdict::right &&
+                   (i == 0 || all[i - 1]->verdict != one.verdict)) {
+            fmt::print("  {} {}, such as {}: {}\n",
+                       std::ranges::count(search.variants, one.verdict, &TriedVariant::verdict),
+                       coloured(detail::verdict_words.at(static_cast<std::size_t>(one.verdict)),
+                                Colour::red),
+                       name, detail::printable(gist_of(one.message)));
+        }
+    }
+}
+
+Json search_json(const Search& search) {
+    Json json{{"kernel", search.kernel},
+              {"gpu", search.gpu},
+              {"problem_size", search.problem_size},
+              {"variant_count", search.variant_count},
+              {"tried", search.variants.size()},
+              {"best", nullptr}};
+    for (std::size_t i = 0; i < detail::verdict_words.size(); ++i) {
+        json["verdicts"][detail::verdict_words.at(i)] =
+            std::ranges::count(search.variants, static_cast<Verdict>(i), &TriedVariant::verdict);
+    }
+    if (const TriedVariant* best = search.best()) {
+        json["best"] = {{"kernel", best->kernel},
+                        {"median_us", best->times.median},
+                        {"values", Json::object()}};
+        for (std::size_t i = 0; i < best->values.size(); ++i) {
+            json["best"]["values"][search.parameters[i].name] = best->values[i];
+        }
+    }
+    return json;
+}
+
+void print_searches(const WorkRequest& request, std::span<const Search> searches) {
+    if (request.json) {
+        Json list = Json::array();
+        std::ranges::transform(searches, std::back_inserter(list), search_json);
+        print_json({{"results", request.tuning.results}, {"searches", list}});
+    } else {
+        std::ranges::for_each(searches, print_search);
+        fmt::print("The results are in {}.\n", request.tuning.results);
+    }
+}
+
+ExitStatus merge_results(const WorkRequest& request) {
+    check_tuning_outputs(request, {});
+    std::vector<Search> searches;
+    for (const std::string& path : request.merged) {
+        for (const std::string& report : {request.html, request.csv}) {
+            check_is_no_input(report, {&path, 1});
+        }
+        std::ranges::move(
+            detail::parse_tuning(detail::read_file(path, detail::max_tuning_bytes), path).searches,
+            std::back_inserter(searches));
+    }
+    workbench::store_results(request.tuning.results, searches, [&](const detail::TuningFile& file) {
+        write_reports(request, file);
+        print_searches(request, file.searches);
+    });
+    return ExitStatus::done;
+}
+
+workbench::TuneOptions tune_options(const WorkRequest& request) {
+    workbench::TuneOptions options = request.tuning;
+    const auto& [grid, block, cover, per_thread, cluster, shared, is_cooperative] = request.shape;
+    options.source_name = std::filesystem::path{code_files(request).back()}.filename();
+    options.seed = request.words.seed;
+    options.timing = request.timing;
+    options.timeout = request.timeout.value_or(usual_timeout);
+    options.rank = workbench::own_rank();
+    options.setup =
+        fmt::format("{}|{}|{}|{}|{}|{}|{}|{}|{}|{}", grid, block, cover, per_thread, cluster,
+                    shared, is_cooperative, detail::joined(request.space.constraints, "|"),
+                    options.timeout, request.flags.time_limit);
+    return options;
+}
+
+void print_dry_search(const WorkRequest& request, const workbench::Tuner& tuner) {
+    const Search& search = tuner.search();
+    const std::size_t left = tuner.variants_left().size();
+    if (request.json) {
+        print_json({{"kernel", search.kernel},
+                    {"problem_size", search.problem_size},
+                    {"variant_count", search.variant_count},
+                    {"to_try", left}});
+    } else {
+        fmt::print(
+            "{} at size {}: {}, and {} to try.\nThe arguments fit the first that compiles. Nothing "
+            "was launched.\n",
+            detail::printable(search.kernel), search.problem_size,
+            detail::counted(search.variant_count, "variant"), left);
+    }
+}
+
+ExitStatus search_with(workbench::Tuner& tuner, const WorkRequest& request,
+                       const workbench::TuneOptions& options) {
+    const workbench::Rank& rank = options.rank;
+    ProgressBar bar{rank.count == 1 ? "" : fmt::format("rank {}: ", rank.index),
+                    options.budget_seconds};
+    double best = 0;
+    Search found;
+    tuner.run({.note =
+                   [&](const std::string& text) {
+                       fmt::print(stderr, "{}", rank.index == 0 ? text + "\n" : "");
+                   },
+               .progress =
+                   [&](std::size_t done, std::size_t count, const TriedVariant& tried) {
+                       if (tried.verdict == Verdict::right &&
+                           (best == 0 || tried.times.median < best)) {
+                           best = tried.times.median;
+                       }
+                       bar.show(done, count, best == 0 ? "" : ", best " + time_text(best));
+                   },
+               .finish =
+                   [&](const detail::TuningFile& file) {
+                       write_reports(request, file);
+                       found = file.searches.back();
+                   }});
+    bar.erase();
+    const std::size_t wanted =
+        options.budget == 0 ? found.variant_count : std::min(options.budget, found.variant_count);
+    if (rank.count > 1 && found.variants.size() < wanted && options.budget_seconds == 0) {
+        fmt::print(stderr, "rank {}: done; {} has {} of {} variants so far\n", rank.index,
+                   options.results, found.variants.size(), wanted);
+        return ExitStatus::done;
+    }
+    print_searches(request, {&found, 1});
+    // One rank's failure would make mpirun end the others.
+    const bool may_get_better = rank.count > 1 && found.variants.size() < wanted;
+    return found.best() != nullptr || may_get_better ? ExitStatus::done : ExitStatus::check_failed;
+}
+
+}  // namespace
+
+ExitStatus tune_kernel(const WorkRequest& request) {
+    if (!request.merged.empty()) {
+        return merge_results(request);
+    }
+    if (request.file.empty()) {
+        detail::fail(ErrorCode::bad_request,
+                     "tune takes a file and a kernel, a capture, or --merge");
+    }
+    const workbench::TuneOptions options = tune_options(request);
+    workbench::Subject subject = open_subject(request, gpu_for(request, options.rank));
+    if (subject.options.time_limit.count() == 0) {
+        subject.options.time_limit = std::chrono::minutes{10};
+    }
+    workbench::SpaceWords words = request.space;
+    words.kernel = subject.kernel;
+    const workbench::Space space{words, request.shape, subject.options.defines};
+    workbench::Tuner tuner{subject, space, options};
+    std::vector<std::string> inputs = inputs_of(tuner.plan());
+    std::ranges::copy(code_files(request), std::back_inserter(inputs));
+    check_tuning_outputs(request, inputs);
+    if (request.is_dry) {
+        print_dry_search(request, tuner);
+        return ExitStatus::done;
+    }
+    return search_with(tuner, request, options);
+}
+
+}  // namespace gantry::cli

@@ -1,0 +1,74 @@
+#include "tools/cli/workbench/watching.hpp"
+
+#include "tools/cli/workbench/opening.hpp"
+#include "tools/workbench/plan/words.hpp"
+
+#include <fcntl.h>
+
+#include <thread>
+
+namespace gantry::cli {
+
+// From the words and not from a plan, since mending a file must end an error too.
+WatchedFiles::WatchedFiles(const WorkRequest& request) : paths_{code_files(request)} {
+    using workbench::parse_assignment;
+    for (const auto* words : {&request.words.arguments, &request.words.variables}) {
+        for (const std::string& word : *words) {
+            const std::string value = parse_assignment(word).value;
+            for (const std::string& item :
+                 value.starts_with('{') ? workbench::items_in_braces(value) : std::vector{value}) {
+                if (const auto buffer = workbench::parse_buffer(item);
+                    buffer && buffer->fill == workbench::Fill::file) {
+                    paths_.push_back(buffer->path);
+                }
+            }
+        }
+    }
+    for (const std::string& word : request.words.references) {
+        paths_.push_back(parse_assignment(word).value);
+    }
+    seen_ = stamps();
+}
+
+WatchedFiles::Stamps WatchedFiles::stamps() const {
+    Stamps now;
+    for (const std::string& path : paths_) {
+        now.push_back(
+            detail::file_status(AT_FDCWD, path.c_str()).value_or(detail::FileStatus{}).stamp);
+    }
+    return now;
+}
+
+Image WatchedFiles::compile(const Source& source, const CompileOptions& options) {
+    // That of a capture is in no file.
+    if (std::ranges::count(paths_, source.name()) == 0) {
+        return gantry::compile(source, options);
+    }
+    if (!source_) {
+        source_ = std::make_unique<detail::WatchedSource>(source.name(), options);
+    }
+    is_compiled_ = true;
+    return source_->compile();
+}
+
+void WatchedFiles::wait_for_change() {
+    const auto pause = [] { std::this_thread::sleep_for(std::chrono::milliseconds{50}); };
+    // A run that failed before its compile has left the source looking changed.
+    const bool knows_headers = std::exchange(is_compiled_, false);
+    while (stamps() == seen_ && !(knows_headers && source_->has_changed())) {
+        pause();
+    }
+    const auto state = [this] {
+        return std::pair{stamps(),
+                         source_ ? source_->snapshot() : std::vector<detail::Dependency>{}};
+    };
+    auto now = state();
+    auto before = now;
+    do {
+        pause();
+        before = std::exchange(now, state());
+    } while (before != now);
+    seen_ = now.first;
+}
+
+}  // namespace gantry::cli

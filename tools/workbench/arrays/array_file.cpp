@@ -1,0 +1,125 @@
+#include "tools/workbench/arrays/array_file.hpp"
+
+#include "ptx/host/fail.hpp"
+#include "ptx/host/file.hpp"
+#include "tools/workbench/arrays/npy.hpp"
+
+#include <fcntl.h>
+
+#include <cerrno>
+#include <system_error>
+
+namespace gantry::workbench {
+namespace {
+
+/// Turns the numbers around as they are read, if the layout has them big-endian.
+ReadBytes in_other_order(const Layout& layout, ReadBytes read) {
+    if (!layout.is_big_endian) {
+        return read;
+    }
+    return [read = std::move(read), size = layout.element.number.size](std::size_t offset,
+                                                                       std::span<char> bytes) {
+        read(offset, bytes);
+        for (std::size_t at = 0; at < bytes.size(); at += size) {
+            std::ranges::reverse(bytes.subspan(at, size));
+        }
+    };
+}
+
+/// Their bytes would pass as numbers.
+void check_is_no_container(const std::string& path, std::string_view start) {
+    const std::filesystem::path extension = std::filesystem::path{path}.extension();
+    if (extension == ".npz" || (extension == ".npy" && start.starts_with("PK"))) {
+        detail::fail(ErrorCode::bad_input,
+                     "{} is an .npz archive; save each array by itself, with numpy.save", path);
+    }
+    if (extension == ".pkl" || extension == ".pickle" || extension == ".pt" ||
+        (extension == ".npy" && start.starts_with('\x80'))) {
+        detail::fail(ErrorCode::bad_input,
+                     "{} is pickled, and is never read; save the array with numpy.save", path);
+    }
+    if (extension == ".npy") {
+        detail::fail(ErrorCode::bad_input, "{} {}", path,
+                     start.size() < 6 ? "is truncated: it ends before its header"
+                                      : "is not a .npy file: it does not start with \\x93NUMPY");
+    }
+}
+
+}  // namespace
+
+DataFile::DataFile(std::string path)
+    : path_{std::move(path)}, file_{detail::Descriptor::open(path_, O_RDONLY)} {
+    const auto status = file_ ? detail::file_status(file_.number(), "") : std::nullopt;
+    if (!status) {
+        detail::fail_to_read(path_, errno);
+    }
+    if (status->kind != detail::FileKind::regular) {
+        detail::fail(ErrorCode::bad_input, "cannot read '{}': it is not a regular file", path_);
+    }
+    stamp_ = status->stamp;
+}
+
+void DataFile::read(std::size_t offset, std::span<char> bytes) const {
+    try {
+        if (file_.read_into(offset, bytes) != bytes.size()) {
+            detail::fail(ErrorCode::bad_input, "{} was cut short while it was read", path_);
+        }
+    } catch (const std::system_error& error) {
+        detail::fail_to_read(path_, error.code().value());
+    }
+}
+
+std::string DataFile::start(std::size_t size) const {
+    std::string bytes(std::min(size, stamp_.size), '\0');
+    read(0, bytes);
+    return bytes;
+}
+
+ArrayFile open_array(const std::string& path) {
+    const DataFile file{path};
+    const std::size_t size = file.stamp().size;
+    const std::string start = file.start(max_npy_header_bytes);
+    if (!starts_as_npy(start)) {
+        check_is_no_container(path, start);
+        return {path, file.stamp().modified, 0, {.shape = {size}}};
+    }
+    const auto [layout, offset] = parse_npy_header(start, path);
+    if (size - offset != layout.bytes()) {
+        detail::fail(ErrorCode::bad_input, "{} {}: {} takes {} bytes, and it has {}", path,
+                     size - offset < layout.bytes() ? "is truncated" : "has more than its array",
+                     layout.text(), layout.bytes(), size - offset);
+    }
+    return {path, file.stamp().modified, offset, layout};
+}
+
+void read_array(const ArrayFile& array, const WriteBytes& write) {
+    const DataFile file{array.path};
+    if (file.stamp().modified != array.modified) {
+        detail::fail(ErrorCode::bad_input, "{} has changed since it was checked", array.path);
+    }
+    const Layout& layout = array.layout;
+    const ReadBytes read = in_other_order(layout, [&](std::size_t at, std::span<char> bytes) {
+        file.read(array.offset + at, bytes);
+    });
+    if (layout.is_fortran) {
+        copy_transposed(std::vector(layout.shape.rbegin(), layout.shape.rend()),
+                        layout.element.size(), read, write);
+    } else {
+        copy_in_pieces(layout.bytes(), read, write);
+    }
+}
+
+void write_array(const detail::Descriptor& file, const Layout& layout, const ReadBytes& read) {
+    const std::string header = layout.is_npy ? npy_header(layout) : "";
+    file.write_at(0, header);
+    const auto write = [&](std::size_t at, std::string_view bytes) {
+        file.write_at(header.size() + at, bytes);
+    };
+    if (layout.is_fortran) {
+        copy_transposed(layout.shape, layout.element.size(), in_other_order(layout, read), write);
+    } else {
+        copy_in_pieces(layout.bytes(), in_other_order(layout, read), write);
+    }
+}
+
+}  // namespace gantry::workbench

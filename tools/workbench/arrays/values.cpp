@@ -1,0 +1,134 @@
+#include "tools/workbench/arrays/values.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cmath>
+#include <cstring>
+
+namespace gantry::workbench {
+namespace {
+
+using detail::Kind;
+using detail::NumberFormat;
+using detail::Sign;
+
+constexpr NumberFormat double_format{Kind::floating, 8};
+
+template <class T>
+T value_at(const char* bytes) {
+    T value{};
+    std::memcpy(&value, bytes, sizeof value);
+    return value;
+}
+
+/// Calls `visit` with a value of the host's type for the format. False if it has none.
+template <class Visit>
+bool with_host_type(NumberFormat format, const Visit& visit) {
+    const auto if_same = [&]<class T>(T example) {
+        constexpr bool is_real = std::is_floating_point_v<T>;
+        const bool is_same =
+            sizeof(T) == format.size &&
+            (is_real ? format.kind == Kind::floating || format.kind == Kind::long_double
+                     : (format.kind == Kind::integer || format.kind == Kind::boolean) &&
+                           std::is_unsigned_v<T> == (format.sign == Sign::is_unsigned));
+        if (is_same) {
+            visit(example);
+        }
+        return is_same;
+    };
+    return if_same(0.0F) || if_same(0.0) || if_same(0.0L) || if_same(std::int8_t{}) ||
+           if_same(std::uint8_t{}) || if_same(std::int16_t{}) || if_same(std::uint16_t{}) ||
+           if_same(0) || if_same(0U) || if_same(0L) || if_same(0UL);
+}
+
+double as_double(NumberFormat format, const char* bytes) {
+    double wide = 0;
+    convert_number(format, reinterpret_cast<const std::byte*>(bytes), double_format,
+                   reinterpret_cast<std::byte*>(&wide));
+    return wide;
+}
+
+/// `next` gives a `double` or a `std::uint64_t` that the format can hold, for each index.
+template <class Next>
+void fill_with(NumberFormat format, std::size_t offset, std::span<char> bytes, const Next& next) {
+    const std::size_t first = offset / format.size;
+    const std::size_t count = bytes.size() / format.size;
+    const bool is_done = with_host_type(format, [&]<class T>(T /*example*/) {
+        for (std::size_t i = 0; i < count; ++i) {
+            const auto value = static_cast<T>(next(first + i));
+            std::memcpy(&bytes[i * sizeof value], &value, sizeof value);
+        }
+    });
+    for (std::size_t i = 0; !is_done && i < count; ++i) {
+        const auto value = next(first + i);
+        const NumberFormat from = std::is_integral_v<decltype(value)>
+                                      ? NumberFormat{Kind::integer, 8, Sign::is_unsigned}
+                                      : double_format;
+        convert_number(from, reinterpret_cast<const std::byte*>(&value), format,
+                       reinterpret_cast<std::byte*>(&bytes[i * format.size]));
+    }
+}
+
+}  // namespace
+
+template <class Real>
+void decode_values(NumberFormat format, std::string_view bytes, std::vector<Real>& values) {
+    values.resize(bytes.size() / format.size);
+    const bool is_done = with_host_type(format, [&]<class T>(T /*example*/) {
+        for (std::size_t i = 0; i < values.size(); ++i) {
+            values[i] = static_cast<Real>(value_at<T>(&bytes[i * sizeof(T)]));
+        }
+    });
+    for (std::size_t i = 0; !is_done && i < values.size(); ++i) {
+        values[i] = as_double(format, &bytes[i * format.size]);
+    }
+}
+
+template void decode_values(NumberFormat, std::string_view, std::vector<double>&);
+template void decode_values(NumberFormat, std::string_view, std::vector<long double>&);
+
+std::string value_text(NumberFormat format, std::string_view bytes) {
+    return format.kind == Kind::long_double
+               ? fmt::format("{}", static_cast<double>(value_at<long double>(bytes.data())))
+               : number_text(format, reinterpret_cast<const std::byte*>(bytes.data()));
+}
+
+bool can_count_to(NumberFormat format, std::size_t count) {
+    const std::size_t last = count == 0 ? 0 : count - 1;
+    std::array<std::byte, 16> room{};
+    return convert_number({Kind::integer, 8, Sign::is_unsigned},
+                          reinterpret_cast<const std::byte*>(&last), format, room.data());
+}
+
+void fill_iota(NumberFormat format, std::size_t offset, std::span<char> bytes) {
+    fill_with(format, offset, bytes, [](std::size_t index) { return index; });
+}
+
+std::uint64_t random_at(std::uint64_t seed, std::uint64_t place) noexcept {
+    // The steps of SplitMix64.
+    std::uint64_t bits = seed + ((place + 1) * 0x9e3779b97f4a7c15U);
+    bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9U;
+    bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111ebU;
+    return bits ^ (bits >> 31U);
+}
+
+void fill_random(NumberFormat format, std::uint64_t seed, std::size_t offset,
+                 std::span<char> bytes) {
+    if (format.kind == Kind::integer || format.kind == Kind::boolean) {
+        const std::uint64_t bound = format.kind == Kind::boolean ? 2 : 100;
+        fill_with(format, offset, bytes,
+                  [&](std::size_t index) { return random_at(seed, index) % bound; });
+        return;
+    }
+    // No more bits than the format has, so that none is rounded up to 1.
+    const int half_digits = format.kind == Kind::bfloat16 ? 8 : 11;
+    const int wide_digits = format.size == 4 ? 24 : 53;
+    const int digits = format.size == 2 ? half_digits : wide_digits;
+    const double step = std::ldexp(1.0, -digits);
+    fill_with(format, offset, bytes, [&](std::size_t index) {
+        return static_cast<double>(random_at(seed, index) >> (64 - digits)) * step;
+    });
+}
+
+}  // namespace gantry::workbench

@@ -1,0 +1,156 @@
+#include "tools/workbench/plan/buffers.hpp"
+
+#include "ptx/abi/type_code.hpp"
+#include "ptx/host/fail.hpp"
+#include "ptx/host/wording.hpp"
+#include "tools/workbench/arrays/values.hpp"
+
+#include <array>
+
+namespace gantry::workbench {
+namespace {
+
+using detail::Kind;
+
+/// One of the kernel's elements, as elements of an array: a `float4` is four of `float32`.
+struct Wanted {
+    Element element;
+    std::size_t lanes{1};
+    bool takes_either_sign{false};
+
+    [[nodiscard]] std::size_t size() const noexcept { return element.size() * lanes; }
+};
+
+std::optional<Wanted> wanted_for(const detail::Type& type) {
+    if (type.size == 0) {
+        return std::nullopt;
+    }
+    const auto number = detail::uniform_number(type);
+    if (!number) {
+        return Wanted{{{Kind::bytes, type.size}}};
+    }
+    const bool is_complex = type.is_standard && type.tag == "complex";
+    const Element element{*number, is_complex};
+    return Wanted{element, type.size / element.size(), type.is_byte};
+}
+
+bool suits(const Element& given, const Wanted& wanted) {
+    detail::NumberFormat number = wanted.element.number;
+    if (given.is_opaque()) {
+        // NumPy has no other type for a struct, a bfloat16 or a 128-bit integer.
+        return given.size() == wanted.size() ||
+               (given.size() == number.size && (number.kind == Kind::bfloat16 || number.size > 8));
+    }
+    number.sign = wanted.takes_either_sign ? detail::Sign::untold : number.sign;
+    return same_number(given.number, number) && wanted.size() % given.size() == 0;
+}
+
+void check_is_no_text(const ArrayFile& file, const Element& element) {
+    constexpr std::array extensions{".csv", ".json", ".tsv", ".txt"};
+    if (element.size() != 1 &&
+        std::ranges::count(extensions, std::filesystem::path{file.path}.extension()) != 0) {
+        detail::fail(ErrorCode::bad_input,
+                     "{} is named as text, and would be read as raw {}; save it with numpy.save",
+                     file.path, element.name());
+    }
+}
+
+void read_raw_as(ArrayFile& file, const Element& element) {
+    check_is_no_text(file, element);
+    const std::size_t bytes = file.layout.bytes();
+    if (bytes % element.size() != 0) {
+        detail::fail(ErrorCode::bad_input, "the raw file {} has {}, which is no whole number of {}",
+                     file.path, detail::counted(bytes, "byte"), element.name());
+    }
+    file.layout = {element, {bytes / element.size()}};
+}
+
+Layout layout_of_file(const BufferWord& word, const std::optional<Wanted>& wanted, ArrayFile& file,
+                      const detail::Type& type, const Refuse& refuse) {
+    const std::string path = detail::printable(word.path);
+    if (!file.layout.is_npy) {
+        read_raw_as(file, wanted ? wanted->element : Element{});
+    }
+    Layout layout = file.layout;
+    if (wanted && !suits(layout.element, *wanted)) {
+        const std::string name = wanted->element.name();
+        refuse(fmt::format(
+            "is {}, an array of {}, but {}{}", path, layout.element.name(),
+            type.size == 0 ? fmt::format("it is given as {}", name)
+                           : fmt::format("the kernel reads {} ({})", describe_type(type), name),
+            wanted->element.is_opaque() ? ""
+                                        : fmt::format("; convert it with astype('{}')", name)));
+    }
+    if (wanted && layout.bytes() % wanted->size() != 0) {
+        refuse(fmt::format("is {}, whose {} are no whole number of {}", path,
+                           detail::counted(layout.bytes(), "byte"), describe_type(type)));
+    }
+    if (wanted && layout.element.is_opaque() && wanted->lanes == 1) {
+        layout.element = wanted->element;
+    }
+    return layout;
+}
+
+}  // namespace
+
+Region region_for(const BufferWord& word, const detail::Type& element, const Refuse& refuse) {
+    const std::string text = detail::printable(word.text);
+    std::optional<Wanted> wanted = wanted_for(element);
+    if (word.element && wanted && !suits(*word.element, *wanted)) {
+        refuse(fmt::format("is given as {}, but the kernel reads {} ({})", word.element->name(),
+                           describe_type(element), wanted->element.name()));
+    }
+    if (word.element) {
+        wanted = Wanted{*word.element, wanted ? wanted->size() / word.element->size() : 1};
+    }
+    Region region{.start = {word.fill},
+                  .use = word.is_output ? Use::result : Use::writable,
+                  .output = word.is_output ? word.path : ""};
+    if (word.fill == Fill::file) {
+        region.start.file = open_array(word.path);
+        region.layout = layout_of_file(word, wanted, region.start.file, element, refuse);
+        return region;
+    }
+    if (!wanted) {
+        refuse(fmt::format(
+            "is {0}, and the code does not tell its element type; add one, as in {0}:f32", text));
+        return region;
+    }
+    region.layout = {wanted->element, word.shape, word.path.ends_with(".npy")};
+    if (wanted->lanes != 1) {
+        region.layout.shape.push_back(wanted->lanes);
+    }
+    if (region.layout.is_too_large()) {
+        refuse(fmt::format("is {}, past the limit of {} bytes", text, max_array_bytes));
+    }
+    if (word.fill != Fill::zeros && wanted->element.is_opaque()) {
+        refuse(fmt::format("is {}, but {} is not made of one kind of number; give it a raw file",
+                           text, describe_type(element)));
+    }
+    const detail::NumberFormat number = wanted->element.number;
+    if (word.fill == Fill::iota && !can_count_to(number, region.layout.bytes() / number.size)) {
+        refuse(fmt::format("is {}, whose last value does not fit in {}", text,
+                           wanted->element.name()));
+    }
+    return region;
+}
+
+Contents expected_contents(const Region& region, const std::string& path) {
+    Contents expected{Fill::file, 0, open_array(path)};
+    Layout& layout = expected.file.layout;
+    const Element& own = region.layout.element;
+    if (!layout.is_npy) {
+        read_raw_as(expected.file, own);
+    } else if (layout.element.is_opaque() && layout.element.size() == own.size()) {
+        layout.element = own;
+    }
+    const auto numbers_in = [](const Layout& one) { return one.bytes() / one.element.unit().size; };
+    if (layout.element.is_opaque() != own.is_opaque() ||
+        numbers_in(layout) != numbers_in(region.layout)) {
+        detail::fail(ErrorCode::bad_input, "the reference {} is {}, and {} is {}", path,
+                     layout.text(), detail::printable(region.name), region.layout.text());
+    }
+    return expected;
+}
+
+}  // namespace gantry::workbench

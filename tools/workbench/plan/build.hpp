@@ -1,0 +1,34 @@
+#pragma once
+
+#include "tools/workbench/plan/plan.hpp"
+
+#include <gantry/image.hpp>
+
+#include <string>
+#include <vector>
+
+namespace gantry::workbench {
+
+/// One kernel in the one cubin or PTX module that would run.
+struct Build {
+    Image image;
+    Signature signature;
+    std::string code;
+};
+
+Build build_from(const Image& image, std::string_view kernel);
+
+/// Whether `type_codes` takes a compile with debug information.
+bool has_hidden_types(const Signature& signature);
+
+std::vector<std::string> type_codes(const Signature& signature);
+
+/// Refuses code whose parameters or variables would give the plan's bytes another meaning. A
+/// captured variable that the code lacks is no misfit, unless something points to it.
+void check_fits(const Plan& plan, const Build& build);
+
+/// The parameter block, with the regions at these addresses.
+std::vector<std::byte> block_for(const Plan& plan, const Signature& signature,
+                                 const std::vector<std::uint64_t>& addresses);
+
+}  // namespace gantry::workbench

@@ -1,0 +1,179 @@
+#include "tools/workbench/plan/shape.hpp"
+
+#include "launcher/occupancy.hpp"
+#include "ptx/abi/signature.hpp"
+#include "ptx/host/access.hpp"
+#include "ptx/host/fail.hpp"
+#include "ptx/host/wording.hpp"
+#include "ptx/types/spelling.hpp"
+#include "tools/workbench/plan/words.hpp"
+
+#include <fmt/format.h>
+
+namespace gantry::workbench {
+namespace {
+
+constexpr std::int64_t usual_block_threads = 256;
+
+std::vector<Expression> axes_in(const std::string& text, const Scope& scope) {
+    std::vector<Expression> axes;
+    if (text.empty()) {
+        return axes;
+    }
+    for (std::string& one :
+         split_list(plain_extent(text) ? detail::replaced(text, "x", ",") : text, "()")) {
+        axes.emplace_back(std::move(one), scope);
+    }
+    if (axes.size() > 3) {
+        detail::fail(ErrorCode::bad_request, "'{}' has more than three dimensions",
+                     detail::printable(text));
+    }
+    return axes;
+}
+
+Extent extent_from(const std::vector<Expression>& axes, std::span<const Term> values,
+                   const char* flag, std::int64_t least, std::int64_t most) {
+    Extent extent{1, 1, 1};
+    std::ranges::transform(axes, extent.begin(),
+                           [&](const Expression& one) { return one.evaluate(values); });
+    if (std::ranges::min(extent) < least || std::ranges::max(extent) > most) {
+        detail::fail(ErrorCode::bad_launch, "{} is {}, and each dimension must be from {} to {}",
+                     flag, extent_text(extent), least, most);
+    }
+    return extent;
+}
+
+}  // namespace
+
+std::optional<Extent> plain_extent(std::string_view text) {
+    const std::vector<std::string> counts = split_list(detail::replaced(text, "x", ","), "");
+    Extent extent{1, 1, 1};
+    if (text.find_first_not_of("0123456789x") != std::string_view::npos || text.starts_with("0x") ||
+        counts.size() > extent.size()) {
+        return std::nullopt;
+    }
+    std::ranges::transform(counts, extent.begin(),
+                           [](const std::string& one) { return whole_number(one).value_or(-1); });
+    return std::ranges::min(extent) < 0 ? std::nullopt : std::optional{extent};
+}
+
+std::string extent_text(const Extent& extent) {
+    std::span<const std::int64_t> shown = extent;
+    while (shown.size() > 1 && shown.back() == 1) {
+        shown = shown.first(shown.size() - 1);
+    }
+    return fmt::format("{}", fmt::join(shown, " x "));
+}
+
+ShapeRule::ShapeRule(const ShapeWords& words, const Scope& scope)
+    : grid_{axes_in(words.grid, scope)},
+      block_{axes_in(words.block, scope)},
+      cover_{axes_in(words.cover, scope)},
+      per_thread_{axes_in(words.per_thread, scope)},
+      cluster_{axes_in(words.cluster, scope)},
+      is_cooperative_{words.is_cooperative} {
+    if (!words.shared.empty()) {
+        shared_.emplace(words.shared, scope);
+    }
+}
+
+Shape ShapeRule::shape(std::span<const Term> values, Shape usual,
+                       std::optional<Extent> block) const {
+    Geometry& geometry = usual.geometry;
+    if (usual.keeps_threads && (block || !block_.empty() || !per_thread_.empty())) {
+        usual.cover = per_block(usual, geometry.block);
+        std::ranges::transform(*usual.cover, geometry.grid, usual.cover->begin(),
+                               std::multiplies{});
+    }
+    if (block || !block_.empty()) {
+        geometry.block = block ? *block : extent_from(block_, values, "--block", 1, INT32_MAX);
+        usual.has_block = true;
+    }
+    if (!grid_.empty()) {
+        geometry.grid = extent_from(grid_, values, "--grid", 1, INT32_MAX);
+        usual.cover.reset();
+    }
+    if (!cover_.empty()) {
+        usual.cover = extent_from(cover_, values, "--cover", 0, INT64_MAX);
+    }
+    usual.per_thread = extent_from(per_thread_, values, "--per-thread", 1, INT32_MAX);
+    if (!cluster_.empty()) {
+        geometry.cluster = extent_from(cluster_, values, "--cluster", 1, INT32_MAX);
+    }
+    if (shared_) {
+        geometry.shared_bytes =
+            static_cast<std::size_t>(extent_from({*shared_}, values, "--shared", 0, INT32_MAX)[0]);
+    }
+    geometry.is_cooperative |= is_cooperative_;
+    return usual;
+}
+
+Shape usual_shape(const Plan& plan) {
+    Shape shape;
+    for (const Region& region : plan.regions) {
+        if (region.variable.empty()) {
+            const auto count = static_cast<std::int64_t>(region.element_count);
+            shape.cover = Extent{std::max(count, shape.cover.value_or(Extent{})[0]), 1, 1};
+        }
+    }
+    shape.has_block = !shape.cover;
+    return shape;
+}
+
+Extent per_block(const Shape& shape, const Extent& block) {
+    Extent elements{};
+    std::ranges::transform(block, shape.per_thread, elements.begin(), std::multiplies{});
+    return elements;
+}
+
+Geometry settled(const Shape& shape, const detail::DeviceInfo& device,
+                 const detail::KernelLimits& kernel, std::string_view kernel_label) {
+    Geometry geometry = shape.geometry;
+    if (!shape.has_block) {
+        geometry.block = kernel.required_block.value_or(
+            Extent{std::min(usual_block_threads, kernel.max_block_threads), 1, 1});
+    }
+    if (shape.cover) {
+        const Extent cluster =
+            geometry.cluster.value_or(kernel.required_cluster.value_or(Extent{1, 1, 1}));
+        if (!shape.has_block && !kernel.required_block &&
+            ((*shape.cover)[1] != 1 || (*shape.cover)[2] != 1)) {
+            geometry.block = {std::min<std::int64_t>(geometry.block[0], 32),
+                              std::max<std::int64_t>(geometry.block[0] / 32, 1), 1};
+        }
+        geometry.grid =
+            detail::grid_to_cover(*shape.cover, per_block(shape, geometry.block), cluster);
+        if (kernel.grid_counts_clusters) {
+            std::ranges::transform(geometry.grid, cluster, geometry.grid.begin(), std::divides{});
+        }
+    }
+    const detail::LaunchShape checked =
+        shape_of(detail::Access::state(launch_config_of(geometry)), geometry.shared_bytes, device,
+                 kernel, kernel_label);
+    geometry.grid = checked.grid;
+    geometry.block = checked.block;
+    return geometry;
+}
+
+Geometry settled_without_gpu(const Shape& shape, const std::optional<detail::DeviceInfo>& device,
+                             const Signature& signature) {
+    const detail::DeviceInfo info =
+        device.value_or(detail::DeviceInfo{.ordinal = 0,
+                                           .handle = 0,
+                                           .name = "any GPU",
+                                           .arch = {},
+                                           .memory_bytes = 0,
+                                           .max_grid = {INT32_MAX, 65'535, 65'535},
+                                           .max_block = {1024, 1024, 64},
+                                           .max_block_threads = 1024,
+                                           .max_shared_bytes = INT32_MAX,
+                                           .multiprocessors = 0,
+                                           .multiprocessor_threads = 0,
+                                           .reaches_pageable_memory = false,
+                                           .has_clusters = true});
+    return settled(shape, info,
+                   detail::limits_in(detail::Access::state(signature)->resources, info),
+                   "kernel " + detail::printable(signature.name()));
+}
+
+}  // namespace gantry::workbench

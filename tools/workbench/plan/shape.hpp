@@ -1,0 +1,79 @@
+#pragma once
+
+#include "launcher/geometry.hpp"
+#include "tools/workbench/plan/expression.hpp"
+#include "tools/workbench/plan/plan.hpp"
+
+#include <gantry/signature.hpp>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+/// From the flags for a grid and a block to a launch.
+namespace gantry::workbench {
+
+using detail::Extent;
+using detail::Geometry;
+
+/// As they were typed. Each is up to three expressions, or empty.
+struct ShapeWords {
+    std::string grid{};
+    std::string block{};
+    std::string cover{};
+    std::string per_thread{};
+    std::string cluster{};
+    std::string shared{};
+    bool is_cooperative{false};
+};
+
+/// A launch whose block may still be open.
+struct Shape {
+    Geometry geometry{};
+    bool has_block{false};
+    std::optional<Extent> cover{};  ///< elements, in place of the grid
+    Extent per_thread{1, 1, 1};
+    bool keeps_threads{false};  ///< so another block gets another grid, as for a capture
+};
+
+/// `16x16` or `256`. Nothing for any other text.
+std::optional<Extent> plain_extent(std::string_view text);
+
+/// `16 x 16`, with no 1 at its end.
+std::string extent_text(const Extent& extent);
+
+class ShapeRule {
+public:
+    ShapeRule(const ShapeWords& words, const Scope& scope);
+
+    /// What the flags leave open is as in `usual`. `block` comes before the flag's.
+    [[nodiscard]] Shape shape(std::span<const Term> values, Shape usual,
+                              std::optional<Extent> block = {}) const;
+
+private:
+    using Axes = std::vector<Expression>;
+
+    Axes grid_;
+    Axes block_;
+    Axes cover_;
+    Axes per_thread_;
+    Axes cluster_;
+    std::optional<Expression> shared_;
+    bool is_cooperative_;
+};
+
+/// A thread for each element of the largest buffer, or with none a single block.
+Shape usual_shape(const Plan& plan);
+
+/// Throws past a limit of the device or the kernel.
+Geometry settled(const Shape& shape, const detail::DeviceInfo& device,
+                 const detail::KernelLimits& kernel, std::string_view kernel_label);
+
+/// The same as far as it can be told with nothing loaded, and perhaps with no device.
+Geometry settled_without_gpu(const Shape& shape, const std::optional<detail::DeviceInfo>& device,
+                             const Signature& signature);
+
+/// The elements that a block covers.
+Extent per_block(const Shape& shape, const Extent& block);
+
+}  // namespace gantry::workbench

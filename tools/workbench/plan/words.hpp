@@ -1,0 +1,40 @@
+#pragma once
+
+#include "tools/workbench/plan/plan.hpp"
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// The arguments of `gantry run` as they are written, before they meet a kernel.
+namespace gantry::workbench {
+
+/// `alpha=2`, `box.sides[1]=3`, or with no name just the value.
+struct Assignment {
+    std::string name{};
+    std::string path{};  ///< `.sides[1]`
+    std::string value{};
+};
+
+Assignment parse_assignment(std::string_view word);
+
+struct BufferWord {
+    std::string text;  ///< all of it
+    Fill fill{Fill::zeros};
+    bool is_output{false};
+    std::string path{};
+    std::vector<std::size_t> shape{};
+    std::optional<Element> element{};
+};
+
+/// Nothing if it is not a buffer.
+std::optional<BufferWord> parse_buffer(std::string_view text);
+
+/// Of `{1, {2, 3}}`, whose inner braces are only for the eye. `{}` has none.
+std::vector<std::string> items_in_braces(std::string_view text);
+
+/// Splits at the commas that are in no brackets, and trims spaces.
+std::vector<std::string> split_list(std::string_view text, std::string_view brackets);
+
+}  // namespace gantry::workbench

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "tools/workbench/plan/plan.hpp"
+
+#include <gantry/device.hpp>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gantry::workbench {
+
+ReadBytes reader_of(const Device& device, DeviceSpan<const char> memory);
+
+/// A plan's regions on a GPU. Each buffer lies between two guard zones. All work is on the default
+/// stream.
+class DeviceRegions {
+public:
+    static constexpr std::size_t guard_bytes = std::size_t{1} << 16U;
+
+    /// The plan must outlive it.
+    DeviceRegions(Device device, const Plan& plan);
+
+    /// Takes its variables from this module, and gives every region its starting contents.
+    void reset(const Module& module, const Image& image);
+
+    /// After a kernel that may have written anywhere, so that `reset` trusts nothing.
+    void spoil() noexcept { is_loaded_ = false; }
+
+    /// Finds the regions that are no longer as they started, for the next two.
+    void note_changes();
+    [[nodiscard]] bool has_changed(std::size_t region) const { return places_[region].has_changed; }
+
+    /// Queues the copies that undo a run.
+    void restore();
+
+    /// A line for each guard zone that was written to.
+    [[nodiscard]] std::vector<std::string> overruns() const;
+
+    /// Nothing for a variable that the module lacks.
+    [[nodiscard]] std::optional<DeviceSpan<char>> memory(std::size_t region) const {
+        return places_[region].data;
+    }
+    [[nodiscard]] const std::vector<std::uint64_t>& addresses() const noexcept {
+        return addresses_;
+    }
+
+private:
+    struct Place {
+        Buffer<char> guarded{};
+        std::optional<DeviceSpan<char>> data{};
+        std::optional<Buffer<char>> pristine{};
+        bool has_changed{false};
+    };
+
+    void load(std::size_t region);
+    void restore_one(std::size_t region);
+    [[nodiscard]] bool differs_from_start(std::size_t region) const;
+
+    Device device_;
+    const Plan* plan_;
+    std::vector<Place> places_;
+    std::vector<std::uint64_t> addresses_;
+    bool is_loaded_{false};
+    bool points_to_variable_{false};
+};
+
+}  // namespace gantry::workbench

@@ -1,0 +1,140 @@
+#include "tools/workbench/run/remote_runner.hpp"
+
+#include "ptx/host/fail.hpp"
+#include "ptx/host/wire.hpp"
+#include "tools/workbench/interrupt.hpp"
+#include "tools/workbench/run/local_runner.hpp"
+#include "tools/workbench/run/messages.hpp"
+
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <thread>
+
+namespace gantry::workbench {
+
+using detail::Say;
+
+void RemoteRunner::start() {
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+        detail::throw_errno();
+    }
+    channel_ = detail::Channel{detail::Descriptor{ends[0]}};
+    const detail::Descriptor theirs{ends[1]};
+    std::array<std::string, 3> words{"gantry", std::string{serving_flag}, std::to_string(device_)};
+    std::array<char*, 4> arguments{words[0].data(), words[1].data(), words[2].data(), nullptr};
+
+    posix_spawn_file_actions_t actions{};
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, theirs.number(), STDIN_FILENO);
+    posix_spawnattr_t attributes{};
+    posix_spawnattr_init(&attributes);
+    // Its death by the same Ctrl-C would be taken for a kernel's doing. It ends when this does.
+    sigset_t signals = interrupting_signals();
+    posix_spawnattr_setsigmask(&attributes, &signals);
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGALRM);
+    posix_spawnattr_setsigdefault(&attributes, &signals);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    const int error =
+        posix_spawn(&id_, "/proc/self/exe", &actions, &attributes, arguments.data(), environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    if (error != 0) {
+        id_ = 0;
+        detail::fail(ErrorCode::library_missing, "no process can be started to run kernels in: {}",
+                     std::generic_category().message(error));
+    }
+}
+
+int RemoteRunner::end() noexcept {
+    channel_ = detail::Channel{detail::Descriptor{}};
+    has_plan_ = false;
+    int status = 0;
+    while (id_ != 0 && waitpid(id_, &status, 0) < 0 && errno == EINTR) {
+    }
+    id_ = 0;
+    return status;
+}
+
+std::optional<std::string> RemoteRunner::ask(Say what, std::string_view body) {
+    auto reply = channel_.send(what, body) ? channel_.receive() : std::nullopt;
+    if (reply && reply->what == Say::refusal) {
+        end();
+        detail::WireReader in{reply->body};
+        const auto code = static_cast<ErrorCode>(in.number());
+        throw Error{code, in.text()};
+    }
+    return reply ? std::optional{std::move(reply->body)} : std::nullopt;
+}
+
+void RemoteRunner::prepare(Plan plan) {
+    plan_ = encoded(plan);
+    has_plan_ = false;
+}
+
+Outcome RemoteRunner::run(const Trial& trial) {
+    if (!is_running()) {
+        start();
+    }
+    static_cast<void>(std::fflush(stdout));
+    if (!std::exchange(has_plan_, true) && !ask(Say::plan, plan_)) {
+        detail::fail(
+            ErrorCode::driver_failed,
+            "the process that runs kernels died before it had run one, with wait status {}", end());
+    }
+    if (const auto reply = ask(Say::trial, encoded(trial))) {
+        auto outcome = decoded<Outcome>(*reply);
+        if (outcome.verdict == Verdict::faulted) {
+            end();
+        }
+        return outcome;
+    }
+    const int status = end();
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM) {
+        return {Verdict::hung,
+                fmt::format("the kernel had not ended after {:g} s; --timeout gives it longer",
+                            trial.timeout)};
+    }
+    return {Verdict::faulted,
+            fmt::format("the process that ran the kernel died, with wait status {}", status)};
+}
+
+void serve_trials(int device) {
+    const detail::Channel command{detail::Descriptor{STDIN_FILENO}};
+    // A kernel may never end.
+    std::thread{[&command] {
+        command.wait_for_hangup();
+        clean_up_for_good();
+        std::_Exit(EXIT_SUCCESS);
+    }}.detach();
+    const auto refuse = [&](ErrorCode code, const char* text) {
+        static_cast<void>(command.send(
+            Say::refusal,
+            detail::WireWriter{}.number(static_cast<std::uint64_t>(code)).text(text).bytes()));
+    };
+    try {
+        const auto runner = local_runner(device);
+        while (const auto request = command.receive()) {
+            std::string reply;
+            if (request->what == Say::plan) {
+                runner->prepare(decoded<Plan>(request->body));
+            } else {
+                reply = encoded(runner->run(decoded<Trial>(request->body)));
+            }
+            static_cast<void>(command.send(Say::outcome, reply));
+        }
+    } catch (const Error& error) {
+        refuse(error.code(), error.what());
+    } catch (const std::exception& error) {
+        refuse(ErrorCode::bad_input, error.what());
+    }
+    command.wait_for_hangup();
+    std::_Exit(EXIT_SUCCESS);
+}
+
+}  // namespace gantry::workbench

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "launcher/tuning/results.hpp"
+#include "tools/workbench/arrays/preview.hpp"
+#include "tools/workbench/plan/plan.hpp"
+#include "tools/workbench/plan/shape.hpp"
+#include "tools/workbench/run/printing.hpp"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+/// One kernel's run on a plan, and what came of it.
+namespace gantry::workbench {
+
+using detail::Verdict;
+
+/// What is left out is chosen so that it all takes about a second at most.
+struct TimingOptions {
+    std::optional<std::size_t> runs{};
+    std::optional<std::size_t> warmups{};
+    bool flushes_l2{false};
+};
+
+/// What an earlier trial's outputs are to this one.
+enum class Earlier : unsigned char { nothing, shown_as_change, reference };
+
+struct Trial {
+    std::string code{};
+    std::string code_name{};
+    std::string symbol{};
+    Shape shape{};
+    TimingOptions timing{};
+    double timeout{0};  ///< seconds for a launch, after which SIGALRM ends the process; 0 for none
+    Printing printing{Printing::nowhere};  ///< in the one run that is checked
+    bool delivers{false};  ///< previews its outputs, and writes them if all is right
+    bool is_remembered{false};
+    Earlier earlier{Earlier::nothing};
+};
+
+struct Outcome {
+    Verdict verdict{Verdict::right};
+    std::string message{};  ///< why it is not right
+    Geometry geometry{};
+    std::vector<Preview> outputs{};
+    std::vector<Comparison> comparisons{};
+    std::vector<Comparison> changes{};
+    std::optional<detail::KernelTimes> times{};
+    detail::KernelUsage usage{};
+    std::size_t traffic{0};  ///< bytes, if each is read once and written once
+    double peak_bytes_per_second{0};
+};
+
+/// Runs trials on one GPU. Bad input throws, and whatever is the kernel's doing is a verdict.
+class Runner {
+public:
+    Runner() = default;
+    Runner(const Runner&) = delete;
+    Runner(Runner&&) = delete;
+    Runner& operator=(const Runner&) = delete;
+    Runner& operator=(Runner&&) = delete;
+    virtual ~Runner() = default;
+
+    virtual void prepare(Plan plan) = 0;
+    virtual Outcome run(const Trial& trial) = 0;
+};
+
+}  // namespace gantry::workbench

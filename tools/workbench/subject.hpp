@@ -1,0 +1,45 @@
+#pragma once
+
+#include "launcher/device_info.hpp"
+#include "tools/workbench/plan/from_capture.hpp"
+#include "tools/workbench/plan/from_words.hpp"
+#include "tools/workbench/plan/shape.hpp"
+
+#include <gantry/compile.hpp>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gantry::workbench {
+
+/// What is to be run: code, a kernel in it, and where its arguments come from.
+struct Subject {
+    std::optional<Source> source{};
+    CompileOptions options{};
+    std::optional<Image> image{};  ///< in place of a source
+    std::string kernel{};
+
+    std::optional<OpenCapture> capture{};
+    PlanWords words{};  ///< in place of a capture
+    Tolerances tolerances{};
+
+    std::optional<detail::DeviceInfo> gpu{};
+
+    /// Checks the arguments against the build.
+    [[nodiscard]] Plan plan_for(const Build& build) const;
+
+    /// What the flags for a grid and a block start from.
+    [[nodiscard]] Shape shape_for(const Plan& plan) const;
+};
+
+/// The files that a plan reads.
+std::vector<std::string> inputs_of(const Plan& plan);
+
+/// Refuses an output that cannot be written, that is there twice, or that is one of `inputs`.
+void check_outputs(const std::vector<std::string>& outputs, const std::vector<std::string>& inputs);
+
+/// The same for a plan's own. `code` is the files that the kernel came from.
+void check_outputs(const Plan& plan, std::vector<std::string> code);
+
+}  // namespace gantry::workbench

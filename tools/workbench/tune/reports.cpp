@@ -1,0 +1,110 @@
+#include "tools/workbench/tune/reports.hpp"
+
+#include "ptx/host/wording.hpp"
+#include "ptx/types/spelling.hpp"
+#include "tools/workbench/plan/shape.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+namespace gantry::workbench {
+namespace {
+
+using detail::TriedVariant;
+
+/// A spreadsheet would run a cell that starts as a formula does, even in quotes.
+std::string csv_cell(std::string text) {
+    if (text.find_first_of("=+-@\t\r") == text.find_first_not_of(' ') && !text.empty() &&
+        !whole_number(text)) {
+        text.insert(0, 1, '\'');
+    }
+    return text.find_first_of(",;\"\t\r\n") == std::string::npos
+               ? text
+               : fmt::format("\"{}\"", detail::replaced(text, "\"", "\"\""));
+}
+
+std::string csv_row(std::vector<std::string> cells) {
+    std::ranges::transform(cells, cells.begin(), csv_cell);
+    return detail::joined(cells, ",") + "\r\n";
+}
+
+std::vector<std::string> measured_cells(const TriedVariant& variant) {
+    const auto& [median, lower, upper, runs] = variant.times;
+    const auto& [registers, local_bytes, spills, occupancy] = variant.usage;
+    const auto real = [](double number) { return fmt::format("{:.3f}", number); };
+    std::vector<std::string> cells{real(median),
+                                   real(lower),
+                                   real(upper),
+                                   std::to_string(runs),
+                                   extent_text(variant.geometry.grid),
+                                   extent_text(variant.geometry.block),
+                                   std::to_string(registers),
+                                   std::to_string(local_bytes),
+                                   std::to_string(spills),
+                                   real(occupancy)};
+    if (variant.verdict != detail::Verdict::right) {
+        std::ranges::fill(cells, "");
+    }
+    cells.insert(cells.begin(),
+                 detail::verdict_words.at(static_cast<std::size_t>(variant.verdict)));
+    cells.push_back(variant.message);
+    return cells;
+}
+
+}  // namespace
+
+std::vector<const TriedVariant*> ranked(const detail::Search& search) {
+    std::vector<const TriedVariant*> order(search.variants.size());
+    std::ranges::transform(search.variants, order.begin(),
+                           [](const TriedVariant& one) { return &one; });
+    std::ranges::sort(order, {}, [](const TriedVariant* one) {
+        return std::tuple{one->verdict, one->times.median, one};
+    });
+    return order;
+}
+
+std::string time_text(double microseconds) {
+    const auto digits = [](double value, const char* unit) {
+        return fmt::format("{:.{}f} {}", value, value < 100 ? 2 : 1, unit);
+    };
+    if (microseconds < 1e3) {
+        return digits(microseconds, "µs");
+    }
+    return microseconds < 1e6 ? digits(microseconds / 1e3, "ms") : digits(microseconds / 1e6, "s");
+}
+
+std::string csv_report(const detail::TuningFile& file) {
+    std::vector<std::string> head{"search", "kernel", "source", "gpu", "problem_size"};
+    std::map<std::string, std::size_t> columns;
+    for (const detail::Search& search : file.searches) {
+        for (const detail::TunedParameter& parameter : search.parameters) {
+            if (columns.emplace(parameter.name, head.size()).second) {
+                head.push_back(parameter.name);
+            }
+        }
+    }
+    const std::size_t width = head.size();
+    head.insert(head.end(), {"verdict", "median_us", "lower_quartile_us", "upper_quartile_us",
+                             "runs", "launch_grid", "launch_block", "registers", "local_bytes",
+                             "spill_instructions", "occupancy", "message"});
+    std::string text = csv_row(head);
+    std::size_t number = 0;
+    for (const detail::Search& search : file.searches) {
+        const std::vector<std::string> start{std::to_string(++number), search.kernel, search.source,
+                                             search.gpu, std::to_string(search.problem_size)};
+        for (const TriedVariant* variant : ranked(search)) {
+            std::vector<std::string> cells = start;
+            cells.resize(width);
+            for (std::size_t i = 0; i < variant->values.size(); ++i) {
+                cells[columns.at(search.parameters[i].name)] = variant->values[i];
+            }
+            std::ranges::move(measured_cells(*variant), std::back_inserter(cells));
+            text += csv_row(std::move(cells));
+        }
+    }
+    return text;
+}
+
+}  // namespace gantry::workbench

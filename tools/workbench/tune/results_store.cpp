@@ -1,0 +1,89 @@
+#include "tools/workbench/tune/results_store.hpp"
+
+#include "ptx/compile/cache/file_lock.hpp"
+#include "ptx/host/fail.hpp"
+#include "ptx/host/file.hpp"
+#include "tools/workbench/output_file.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <thread>
+
+namespace gantry::workbench {
+
+Exclusive::Exclusive(std::string path) : path_{std::move(path)} {
+    try {
+        do {
+            file_ = detail::Descriptor::open(path_, O_RDWR | O_CREAT | O_NOFOLLOW);
+            if (!file_) {
+                detail::throw_errno();
+            }
+            while (!detail::try_lock(file_)) {
+                std::this_thread::sleep_for(std::chrono::milliseconds{5});
+            }
+        } while (!detail::is_still_at(path_, file_));
+    } catch (const std::system_error& error) {
+        detail::fail(ErrorCode::bad_input,
+                     "cannot lock '{}': {}; write the results to a folder that has file locks",
+                     path_, error.code().message());
+    }
+}
+
+Exclusive::~Exclusive() {
+    unlink(path_.c_str());
+}
+
+detail::TuningFile stored_results(const std::string& path) {
+    if (std::error_code absent; !std::filesystem::exists(path, absent)) {
+        return {};
+    }
+    return detail::parse_tuning(detail::read_file(path, detail::max_tuning_bytes), path);
+}
+
+void store_results(const std::string& path, const std::vector<detail::Search>& searches,
+                   const std::function<void(const detail::TuningFile&)>& then) {
+    const Uninterrupted whole;
+    const Exclusive turn{real_path(path).native() + ".lock"};
+    detail::TuningFile file = stored_results(path);
+    for (const detail::Search& search : searches) {
+        file.merge(search);
+    }
+    const std::string text = tuning_text(file);
+    detail::check_size_limit(path, text.size(), detail::max_tuning_bytes);
+    write_text(path, text);
+    if (then) {
+        then(file);
+    }
+}
+
+Journal::Journal(std::string path, detail::Search search)
+    : path_{std::move(path)}, unsaved_{std::move(search)}, last_save_{[this] {
+          if (!unsaved_.variants.empty()) {
+              save();
+          }
+          fmt::print(
+              stderr,
+              "\nInterrupted. What was measured is in {}; the same command goes on from there.\n",
+              path_);
+      }} {}
+
+void Journal::add(detail::TriedVariant variant) {
+    const Uninterrupted whole;
+    unsaved_.variants.push_back(std::move(variant));
+    if (Clock::now() >= next_save_) {
+        save();
+    }
+}
+
+void Journal::save(const std::function<void(const detail::TuningFile&)>& then) {
+    const Uninterrupted whole;
+    const Clock::time_point start = Clock::now();
+    store_results(path_, {unsaved_}, then);
+    unsaved_.variants.clear();
+    // Once the file is large, saving it takes at most a tenth of the time.
+    const Clock::duration took = Clock::now() - start;
+    next_save_ = took < std::chrono::milliseconds{50} ? start : start + (10 * took);
+}
+
+}  // namespace gantry::workbench

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "launcher/tuning/results.hpp"
+#include "ptx/host/descriptor.hpp"
+#include "tools/workbench/interrupt.hpp"
+
+#include <chrono>
+#include <functional>
+#include <string>
+
+namespace gantry::workbench {
+
+/// Waits until no other process holds the file of this name, which is there only meanwhile.
+class Exclusive {
+public:
+    explicit Exclusive(std::string path);
+    Exclusive(const Exclusive&) = delete;
+    Exclusive(Exclusive&&) = delete;
+    Exclusive& operator=(const Exclusive&) = delete;
+    Exclusive& operator=(Exclusive&&) = delete;
+    ~Exclusive();
+
+private:
+    std::string path_;
+    detail::Descriptor file_;
+};
+
+/// Empty if there is no such file yet.
+detail::TuningFile stored_results(const std::string& path);
+
+/// Adds searches to a file that other ranks may be adding to. `then` sees all of it before any of
+/// them can add more.
+void store_results(const std::string& path, const std::vector<detail::Search>& searches,
+                   const std::function<void(const detail::TuningFile&)>& then = {});
+
+/// Stores each variant as it is measured, and what is left on Ctrl-C.
+class Journal {
+public:
+    Journal(std::string path, detail::Search search);
+
+    void add(detail::TriedVariant variant);
+    void save(const std::function<void(const detail::TuningFile&)>& then = {});
+
+private:
+    using Clock = std::chrono::steady_clock;
+
+    std::string path_;
+    detail::Search unsaved_;
+    Clock::time_point next_save_{};
+    OnInterrupt last_save_;
+};
+
+}  // namespace gantry::workbench

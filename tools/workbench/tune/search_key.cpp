@@ -1,0 +1,106 @@
+#include "tools/workbench/tune/search_key.hpp"
+
+#include "launcher/driver.hpp"
+#include "ptx/compile/source_origin.hpp"
+#include "ptx/host/fail.hpp"
+#include "ptx/host/utf8.hpp"
+#include "ptx/host/wire_fields.hpp"
+#include "ptx/image/image.hpp"
+
+#include <unistd.h>
+
+#include <array>
+
+namespace gantry::workbench {
+namespace {
+
+std::string hash_of(std::string_view bytes) {
+    return detail::to_hex(detail::digest_of(bytes));
+}
+
+/// A later release may hash more, which only means that it measures again.
+std::string setup_of(const Subject& subject, const Plan& plan, const Build& build,
+                     const TuneOptions& options) {
+    detail::FieldWriter out;
+    out(options.setup, subject.words.arguments, subject.words.variables, subject.words.references,
+        subject.words.seed, subject.tolerances.relative, subject.tolerances.absolute,
+        subject.options.arch, subject.options.options, subject.options.include_dirs,
+        subject.options.fast_math, options.timing.runs, options.timing.warmups,
+        options.timing.flushes_l2);
+    for (const std::string& input : inputs_of(plan)) {
+        const detail::FileStamp stamp = DataFile{input}.stamp();
+        out(stamp.size, stamp.modified);
+    }
+    if (const auto* origin =
+            dynamic_cast<const detail::SourceOrigin*>(detail::origin_of(build.image))) {
+        out(origin->job().compiler);
+        for (const detail::Dependency& header : origin->users_headers()) {
+            out(header.content);
+        }
+    }
+    return hash_of(out.bytes());
+}
+
+std::size_t problem_size_of(const Shape& shape, const Plan& plan) {
+    Extent extent = shape.cover.value_or(usual_shape(plan).cover.value_or(Extent{1, 1, 1}));
+    if (!shape.cover && plan.is_captured) {
+        std::ranges::transform(shape.geometry.grid, shape.geometry.block, extent.begin(),
+                               std::multiplies{});
+    }
+    std::size_t size = 1;
+    for (const std::int64_t count : extent) {
+        size = __builtin_mul_overflow(size, count, &size) ? SIZE_MAX : size;
+    }
+    return size;
+}
+
+}  // namespace
+
+detail::Search search_for(const Subject& subject, const Space& space, const Plan& plan,
+                          const Build& build, const TuneOptions& options) {
+    detail::Search search;
+    search.kernel = subject.kernel;
+    search.source = detail::clean_text(options.source_name);
+    search.source_sha256 = hash_of(subject.source ? subject.source->code() : build.code);
+    // The host knows the kernel by its name and its source, even if neither was needed here.
+    if (subject.capture && subject.kernel == subject.capture->launch.symbol) {
+        const detail::CapturedLaunch& launch = subject.capture->launch;
+        search.kernel = launch.kernel;
+        if (launch.source && !subject.source &&
+            build.image.name() == subject.capture->image.name()) {
+            search.source_sha256 = hash_of(launch.source->code);
+        }
+    }
+    search.defines = detail::define_texts(subject.options.defines);
+    if (!detail::is_utf8(search.kernel) || !std::ranges::all_of(search.defines, detail::is_utf8)) {
+        detail::fail(ErrorCode::bad_request,
+                     "the kernel's name and each -D must be UTF-8, to be stored as JSON");
+    }
+    if (subject.gpu) {
+        search.gpu = detail::clean_text(subject.gpu->name);
+        search.arch = to_string(subject.gpu->arch);
+    }
+    search.problem_size = options.problem_size != 0
+                              ? options.problem_size
+                              : problem_size_of(space.shape(0, subject.shape_for(plan)), plan);
+    search.setup = setup_of(subject, plan, build, options);
+    search.parameters = space.parameters();
+    search.variant_count = space.size();
+    return search;
+}
+
+std::string place_of(const detail::DeviceInfo& gpu) {
+    std::array<char, 256> host{};
+    gethostname(host.data(), host.size() - 1);
+    std::string place = host.data();
+    for (const CUdevice_attribute which :
+         {CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID, CU_DEVICE_ATTRIBUTE_PCI_BUS_ID,
+          CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID}) {
+        int value = 0;
+        detail::driver().device_attribute(&value, which, gpu.handle);
+        place += fmt::format(" {}", value);
+    }
+    return hash_of(place).substr(0, 12);
+}
+
+}  // namespace gantry::workbench

@@ -1,0 +1,225 @@
+#include "tools/workbench/tune/tuner.hpp"
+
+#include "ptx/host/deadline.hpp"
+#include "ptx/host/fail.hpp"
+#include "ptx/host/utf8.hpp"
+#include "ptx/types/spelling.hpp"
+#include "tools/workbench/tune/results_store.hpp"
+#include "tools/workbench/tune/search_key.hpp"
+
+#include <numeric>
+#include <set>
+
+namespace gantry::workbench {
+namespace {
+
+using detail::TriedVariant;
+
+/// A compiler's log may be long, and need not be UTF-8.
+std::string message_to_store(std::string_view text) {
+    constexpr std::size_t longest = 600;
+    return detail::replaced(detail::clean_text(text.substr(0, longest)), "\\x0a", "\n") +
+           (text.size() > longest ? "..." : "");
+}
+
+std::vector<std::size_t> in_order(std::size_t count) {
+    std::vector<std::size_t> order(count);
+    std::iota(order.begin(), order.end(), 0);
+    return order;
+}
+
+}  // namespace
+
+Tuner::Tuner(const Subject& subject, const Space& space, TuneOptions options)
+    : subject_{&subject}, space_{&space}, options_{std::move(options)} {
+    BuildQueue builds{subject, space, candidates(), options_.jobs, false};
+    std::optional<Error> first_failure;
+    while (const auto batch = builds.next()) {
+        if (const Build* build = std::get_if<Build>(&batch->build)) {
+            plan_ = subject.plan_for(*build);
+            search_ = search_for(subject, space, plan_, *build, options_);
+            for (Region& region : plan_.regions) {
+                region.output.clear();
+            }
+            return;
+        }
+        first_failure = first_failure.value_or(std::get<Error>(batch->build));
+    }
+    const Error& error = first_failure.value();  // NOLINT(bugprone-unchecked-optional-access)
+    detail::fail(
+        error.code(), "none of {} variants that were tried compiles. The first, {}, gives:\n{}",
+        candidates().size(), variant_text(space.parameters(), space.values(0)), error.what());
+}
+
+/// For the first that compiles, and the first that runs. The first value of a parameter may be no
+/// good in any variant, so after a few they are from all over.
+std::vector<std::size_t> Tuner::candidates() const {
+    constexpr std::size_t first_few = 20;
+    constexpr std::size_t most = 200;
+    std::vector<std::size_t> order = in_order(std::min(space_->size(), first_few));
+    for (const std::size_t variant : space_->shuffled(0)) {
+        if (variant >= first_few && order.size() < most) {
+            order.push_back(variant);
+        }
+    }
+    return order;
+}
+
+std::vector<std::size_t> Tuner::variants_left() const {
+    const bool has_budget = options_.budget != 0 || options_.budget_seconds != 0;
+    std::vector<std::size_t> order =
+        has_budget ? space_->shuffled(options_.seed) : in_order(space_->size());
+    order.resize(options_.budget == 0 ? order.size() : std::min(order.size(), options_.budget));
+    const auto share_start = [&](std::size_t rank) {
+        return order.begin() +
+               static_cast<std::ptrdiff_t>(order.size() * rank / options_.rank.count);
+    };
+    std::vector<std::size_t> share{share_start(options_.rank.index),
+                                   share_start(options_.rank.index + 1)};
+
+    std::set<std::vector<std::string>> done;
+    const detail::TuningFile stored = stored_results(options_.results);
+    for (const detail::Search& search : stored.searches) {
+        if (search.is_same_as(search_)) {
+            std::ranges::transform(search.variants, std::inserter(done, done.end()),
+                                   &TriedVariant::values);
+        }
+    }
+    std::erase_if(share,
+                  [&](std::size_t variant) { return done.contains(space_->values(variant)); });
+    return share;
+}
+
+Trial Tuner::trial_for(const Build& build, std::size_t variant) const {
+    check_fits(plan_, build);
+    return {.code = build.code,
+            .code_name = build.image.name(),
+            .symbol = build.signature.symbol(),
+            .shape = space_->shape(variant, subject_->shape_for(plan_)),
+            .timing = options_.timing,
+            .timeout = options_.timeout,
+            .earlier = reference_ ? Earlier::reference : Earlier::nothing};
+}
+
+/// Ranks that have to share a GPU would slow each other's kernels.
+Outcome Tuner::run_alone(RemoteRunner& runner, const Trial& trial) const {
+    std::optional<Exclusive> turn;
+    if (!gpu_lock_.empty()) {
+        turn.emplace(gpu_lock_);
+    }
+    return runner.run(trial);
+}
+
+void Tuner::find_reference(RemoteRunner& runner, const TuneEvents& events) {
+    BuildQueue builds{*subject_, *space_, candidates(), options_.jobs, false};
+    std::string first_problem;
+    while (const auto batch = builds.next()) {
+        const Build* build = std::get_if<Build>(&batch->build);
+        for (std::size_t i = 0; build != nullptr && i < batch->variants.size(); ++i) {
+            const std::string name =
+                variant_text(space_->parameters(), space_->values(batch->variants[i]));
+            Trial trial;
+            Outcome outcome;
+            try {
+                trial = trial_for(*build, batch->variants[i]);
+            } catch (const Error& error) {
+                outcome = {Verdict::not_launched, error.what()};
+            }
+            trial.timing.runs = 0;
+            trial.is_remembered = true;
+            if (outcome.verdict == Verdict::right) {
+                outcome = run_alone(runner, trial);
+            }
+            if (outcome.verdict == Verdict::right) {
+                events.note(fmt::format(
+                    "Outputs are checked against those of {}; --expect gives another reference.",
+                    name));
+                reference_ = std::move(trial);
+                return;
+            }
+            if (first_problem.empty()) {
+                first_problem = fmt::format("The first, {}, gives:\n{}", name, outcome.message);
+            }
+        }
+    }
+    detail::fail(ErrorCode::bad_launch,
+                 "no variant that was tried runs cleanly, to be the reference. {}", first_problem);
+}
+
+TriedVariant Tuner::measure(RemoteRunner& runner, const Batch& batch, std::size_t variant) const {
+    TriedVariant tried{space_->values(variant)};
+    const auto failed = [&](Verdict verdict, std::string_view why) {
+        return TriedVariant{tried.values, verdict, message_to_store(why)};
+    };
+    if (const Error* error = std::get_if<Error>(&batch.build)) {
+        return failed(Verdict::not_compiled, error->what());
+    }
+    Trial trial;
+    try {
+        trial = trial_for(std::get<Build>(batch.build), variant);
+    } catch (const Error& error) {
+        return failed(Verdict::not_launched, error.what());
+    }
+    if (reference_ && !runner.is_running()) {
+        if (const Outcome again = run_alone(runner, *reference_); again.verdict != Verdict::right) {
+            detail::fail(ErrorCode::bad_launch, "the reference variant ran once, and now fails: {}",
+                         again.message);
+        }
+    }
+    const Outcome outcome = run_alone(runner, trial);
+    if (outcome.verdict != Verdict::right || !outcome.times) {
+        return failed(outcome.verdict, outcome.message);
+    }
+    tried.kernel = search_.kernel == subject_->kernel ? space_->kernel(variant) : search_.kernel;
+    tried.geometry = outcome.geometry;
+    if (trial.shape.cover) {
+        tried.per_block = per_block(trial.shape, outcome.geometry.block);
+    }
+    tried.times = *outcome.times;
+    tried.usage = outcome.usage;
+    return tried;
+}
+
+void Tuner::run(const TuneEvents& events) {
+    const detail::DeviceInfo& gpu =
+        subject_->gpu.value();  // NOLINT(bugprone-unchecked-optional-access)
+    const std::vector<std::size_t> left = variants_left();
+    Journal journal{options_.results, search_};
+    if (options_.rank.count > 1) {
+        gpu_lock_ = fmt::format("{}.{}.lock", options_.results, place_of(gpu));
+    }
+    const detail::Deadline deadline =
+        detail::deadline_after(std::chrono::ceil<std::chrono::milliseconds>(
+            std::chrono::duration<double>{options_.budget_seconds}));
+    BuildQueue builds{*subject_, *space_, left, options_.jobs, true};
+    RemoteRunner runner{gpu.ordinal};
+    runner.prepare(plan_);
+    const auto any_region = [&](const auto& test) {
+        return std::ranges::any_of(plan_.regions, test);
+    };
+    if (!any_region([](const Region& one) { return one.use != Use::read || one.expected; })) {
+        events.note("The kernel can write no buffer, so there is no output to check.");
+    } else if (!left.empty() &&
+               !any_region([](const Region& one) { return one.expected.has_value(); })) {
+        find_reference(runner, events);
+    }
+    std::size_t done = 0;
+    const auto has_time = [&] { return done == 0 || !detail::has_passed(deadline); };
+    try {
+        for (std::optional<Batch> batch; has_time() && (batch = builds.next());) {
+            for (std::size_t i = 0; i < batch->variants.size() && has_time(); ++i) {
+                const TriedVariant tried = measure(runner, *batch, batch->variants[i]);
+                journal.add(tried);
+                events.progress(++done, left.size(), tried);
+            }
+        }
+    } catch (const Error&) {
+        if (done != 0) {
+            journal.save();
+        }
+        throw;
+    }
+    journal.save(events.finish);
+}
+
+}  // namespace gantry::workbench

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "tools/workbench/run/remote_runner.hpp"
+#include "tools/workbench/tune/builds.hpp"
+#include "tools/workbench/tune/ranks.hpp"
+
+#include <functional>
+#include <string>
+
+namespace gantry::workbench {
+
+struct TuneOptions {
+    std::string results{};
+    std::string source_name{};
+    std::string setup{};          ///< the flags that a measurement depends on, in any form
+    std::size_t problem_size{0};  ///< 0 for the elements that are covered
+    std::size_t budget{0};        ///< in variants; 0 for all
+    double budget_seconds{0};
+    std::uint64_t seed{0};
+    unsigned jobs{1};
+    TimingOptions timing{};
+    double timeout{0};
+    Rank rank{};
+};
+
+/// What a search tells the one who waits for it.
+struct TuneEvents {
+    std::function<void(const std::string&)> note;
+    std::function<void(std::size_t done, std::size_t count, const detail::TriedVariant&)> progress;
+
+    /// With all that is stored, and before any other rank can add to it.
+    std::function<void(const detail::TuningFile&)> finish;
+};
+
+class Tuner {
+public:
+    /// Compiles until one variant does, and checks the arguments against it. It uses no GPU.
+    Tuner(const Subject& subject, const Space& space, TuneOptions options);
+
+    [[nodiscard]] const Plan& plan() const noexcept { return plan_; }
+
+    /// With no variants.
+    [[nodiscard]] const detail::Search& search() const noexcept { return search_; }
+
+    /// This rank's share, less what is stored already.
+    [[nodiscard]] std::vector<std::size_t> variants_left() const;
+
+    void run(const TuneEvents& events);
+
+private:
+    [[nodiscard]] std::vector<std::size_t> candidates() const;
+    [[nodiscard]] Trial trial_for(const Build& build, std::size_t variant) const;
+    [[nodiscard]] Outcome run_alone(RemoteRunner& runner, const Trial& trial) const;
+    void find_reference(RemoteRunner& runner, const TuneEvents& events);
+    [[nodiscard]] detail::TriedVariant measure(RemoteRunner& runner, const Batch& batch,
+                                               std::size_t variant) const;
+
+    const Subject* subject_;
+    const Space* space_;
+    TuneOptions options_;
+    Plan plan_;
+    detail::Search search_;
+    std::string gpu_lock_;
+    std::optional<Trial> reference_;  ///< if the plan expects nothing
+};
+
+}  // namespace gantry::workbench
