@@ -11,9 +11,16 @@ find_library(GANTRY_CUDART cudart HINTS "${toolkit}" PATH_SUFFIXES lib64 lib)
 find_library(GANTRY_CURAND curand HINTS "${toolkit}" PATH_SUFFIXES lib64 lib)
 find_library(GANTRY_NVJITLINK nvJitLink HINTS "${toolkit}" PATH_SUFFIXES lib64 lib)
 find_program(GANTRY_MPIRUN mpirun)
+function(gantry_has_numpy result python)
+    execute_process(COMMAND "${python}" -c "import numpy" RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+    if(failed)
+        set(${result} FALSE PARENT_SCOPE)
+    endif()
+endfunction()
+find_program(GANTRY_NUMPY_PYTHON python3 VALIDATOR gantry_has_numpy)
 find_path(GANTRY_BOOST boost/preprocessor.hpp)
 foreach(found IN ITEMS GANTRY_BOOST GANTRY_CUBLAS GANTRY_CUDART GANTRY_CUOBJDUMP GANTRY_CURAND
-        GANTRY_MPIRUN GANTRY_NCU GANTRY_NVCC GANTRY_NVJITLINK)
+        GANTRY_MPIRUN GANTRY_NCU GANTRY_NUMPY_PYTHON GANTRY_NVCC GANTRY_NVJITLINK)
     if(NOT ${found})
         message(STATUS "Some tests are left out: ${found} was not found")
     endif()
@@ -129,6 +136,27 @@ target_compile_definitions(abi-tests PRIVATE
 target_link_libraries(abi-tests PRIVATE gantry-abi nlohmann_json::nlohmann_json recording-driver)
 doctest_discover_tests(abi-tests TEST_PREFIX "abi/" ADD_LABELS 0 PROPERTIES LABELS abi)
 
+gantry_test_program(workbench-tests
+    fuzz/workbench_targets.cpp
+    tools/workbench/array_test.cpp
+    tools/workbench/capture_test.cpp
+    tools/workbench/damage_test.cpp
+    tools/workbench/dry_run_test.cpp
+    tools/workbench/habits_test.cpp
+    tools/workbench/run_test.cpp
+    tools/workbench/tune_test.cpp)
+target_link_libraries(workbench-tests PRIVATE recording-driver)
+doctest_discover_tests(workbench-tests TEST_PREFIX "workbench/" ADD_LABELS 0
+    PROPERTIES LABELS workbench)
+
+gantry_test_program(gpu-workbench-tests tools/workbench/gpu_test.cpp)
+doctest_discover_tests(gpu-workbench-tests TEST_PREFIX "gpu/" ADD_LABELS 0
+    PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 RUN_SERIAL TRUE)
+foreach(program IN ITEMS workbench-tests gpu-workbench-tests)
+    target_compile_definitions(${program} PRIVATE GANTRY_NUMPY_PYTHON="${GANTRY_NUMPY_PYTHON}")
+    target_link_libraries(${program} PRIVATE gantry-workbench nlohmann_json::nlohmann_json)
+endforeach()
+
 gantry_add_abi_test(NAME abi/bundled-kernels LOCK ../launcher/kernels/kernels.lock)
 set_tests_properties(abi/bundled-kernels PROPERTIES
     ENVIRONMENT "GANTRY_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache")
@@ -148,6 +176,7 @@ gantry_test_program(recorded-tests
     launcher/recorded/shape_test.cpp
     launcher/recorded/symbol_test.cpp
     launcher/recorded/thread_test.cpp
+    launcher/recorded/tuning_test.cpp
     launcher/recorded/watch_test.cpp)
 gantry_test_program(allocation-tests launcher/recorded/allocation_test.cpp)
 foreach(program IN ITEMS recorded-tests allocation-tests)

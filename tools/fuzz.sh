@@ -7,14 +7,20 @@ source tools/prepare.sh
 
 seconds=${1:-300}
 targets=("${@:2}")
-((${#targets[@]} > 0)) || targets=(archive cache_entry cubin demangler dwarf fatbin host_code host_elf lock ptx)
+all=(archive cache_entry capture cubin demangler dwarf fatbin host_code host_elf lock npy ptx tuning words)
+((${#targets[@]} > 0)) || targets=("${all[@]}")
 
 install_missing clang-19 libclang-rt-19-dev
 build fuzz build-fuzz
 cd build-fuzz
-mkdir -p corpus/{archive,cache_entry,cubin,demangler,dwarf,fatbin,host_code,host_elf,lock,ptx} findings
+mkdir -p "${all[@]/#/corpus/}" findings
 cp ../tests/cases/sources/program.* corpus/host_code
 cp ../tests/cases/abi/format-1.lock corpus/lock
+cp ../tests/cases/workbench/format-1.tuning.json corpus/tuning
+capture=../tests/cases/workbench/format-1.capture
+tail -c "$(od -An -j32 -N8 -tu8 "$capture" | tr -d ' ')" "$capture" >corpus/capture/seed
+printf '\x93NUMPY\1\0\x39\0%s' "{'descr': '<f4', 'fortran_order': True, 'shape': (3,4), }" >corpus/npy/seed
+printf '%s\n' 'box.v[1]={1,{f32:2},null}' 'box.p=random:3x4:f32' '(A + 2) * 3 <= 9' >corpus/words/seed
 tail -c +62 ../tests/cases/cache/format-1.entry >corpus/cache_entry/seed
 
 nvcc=$(sed -n 's/^GANTRY_NVCC:FILEPATH=//p' CMakeCache.txt)

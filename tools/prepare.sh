@@ -18,6 +18,7 @@ is_installed() {
         libzstd-dev) header=zstd.h ;;
         nlohmann-json3-dev) header=nlohmann/json.hpp ;;
         openmpi-bin) command -v mpirun >/dev/null; return ;;
+        python3-numpy) python3 -c 'import numpy' 2>/dev/null || [[ -d /usr/lib/python3/dist-packages/numpy ]]; return ;;
         *) command -v "$1" >/dev/null; return ;;
     esac
     local prefixes prefix

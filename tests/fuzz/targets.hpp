@@ -23,6 +23,17 @@ void cache_entry(std::string_view bytes);
 /// A lock, which is then compared, reported and made into a header.
 void lock(std::string_view bytes);
 
+void npy(std::string_view bytes);
+
+/// A capture's index, as if every checksum were right.
+void capture(std::string_view bytes);
+
+/// Tuning results, which are then written and reported.
+void tuning(std::string_view bytes);
+
+/// Lines, each an argument of `gantry run` and an expression.
+void words(std::string_view bytes);
+
 /// CUDA source, of which the compiler complains all along.
 void host_code(std::string_view bytes);
 

@@ -1,25 +1,12 @@
+#include "tests/support/damage.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/support/packing.hpp"
 #include "tests/support/toolkit.hpp"
 
 #include <fmt/core.h>
 
-#include <random>
-
 namespace gantry::test {
 namespace {
-
-/// The fuzzers' own checks, on a few changes of each size.
-void check_damaged(const std::string& good, void (*target)(std::string_view)) {
-    std::mt19937 random{5};
-    for (int round = 0; round < 150; ++round) {
-        std::string damaged = good;
-        for (int change = 0; change <= round % 6; ++change) {
-            damaged[random() % damaged.size()] = good[random() % good.size()];
-        }
-        CHECK_NOTHROW(target(damaged));
-    }
-}
 
 TEST_CASE("random damage to each format gives an error or a sound signature" *
           doctest::skip(!has_nvcc)) {

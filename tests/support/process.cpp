@@ -52,8 +52,7 @@ Outcome Background::wait() {
     if (waitpid(std::exchange(id_, 0), &status, 0) < 0) {
         throw std::runtime_error{"cannot wait for a program"};
     }
-    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, contents_of(folder_.path() / "out"),
-            err()};
+    return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, out(), err()};
 }
 
 }  // namespace gantry::test

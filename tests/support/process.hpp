@@ -30,6 +30,7 @@ public:
     void signal(int number) const;
 
     /// So far.
+    [[nodiscard]] std::string out() const { return contents_of(folder_.path() / "out"); }
     [[nodiscard]] std::string err() const { return contents_of(folder_.path() / "err"); }
 
     Outcome wait();

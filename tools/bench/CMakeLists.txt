@@ -24,6 +24,11 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
 endif()
 enable_language(CUDA)
 
+add_executable(gantry-bench-bare bare_launch.cpp)
+gantry_build_options(gantry-bench-bare)
+target_include_directories(gantry-bench-bare SYSTEM PRIVATE "${GANTRY_CUDA_INCLUDE_DIR}")
+target_link_libraries(gantry-bench-bare PRIVATE ${CMAKE_DL_LIBS})
+
 add_executable(gantry-bench
     abi_rows.cpp
     baselines.cpp
@@ -35,13 +40,16 @@ add_executable(gantry-bench
     launch_rows.cpp
     main.cpp
     process.cpp
-    stream_rows.cpp)
+    stream_rows.cpp
+    workbench_rows.cpp)
 gantry_internal(gantry-bench)
 target_compile_definitions(gantry-bench PRIVATE
+    GANTRY_BARE="$<TARGET_FILE:gantry-bench-bare>"
     GANTRY_CLI="$<TARGET_FILE:gantry-cli>" GANTRY_CUBLAS="${GANTRY_CUBLAS}")
-add_dependencies(gantry-bench gantry-cli)
+add_dependencies(gantry-bench gantry-bench-bare gantry-cli)
 set_target_properties(gantry-bench PROPERTIES CUDA_STANDARD 20)
 if(GANTRY_WERROR)
     target_compile_options(gantry-bench PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
 endif()
-target_link_libraries(gantry-bench PRIVATE gantry-tool-parts "${GANTRY_CUBLAS}" Threads::Threads)
+target_link_libraries(gantry-bench PRIVATE gantry-tool-parts gantry-workbench "${GANTRY_CUBLAS}"
+    Threads::Threads)

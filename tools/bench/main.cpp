@@ -33,6 +33,10 @@ constexpr std::array rows{
     Row{"reduce/small", "cub::DeviceReduce::Sum", 1.5, reduce_small},
     Row{"hash/large", "device copy", 0.9, hash_large},
     Row{"residual/9216", "cublasSgemv", 1.0, residual_9216},
+    Row{"run/start", "a bare program", 1 / 1.2, run_start},
+    Row{"run/ncu", "ncu", 0.95, run_ncu},
+    Row{"run/memory", "the limit for a file of 4 GiB", 1, run_memory},
+    Row{"tune/parallel", "compiling and timing in turn", 4, tune_parallel},
     Row{"jit/cold", "plain NVRTC", 0.85, nullptr, jit_cold},
     Row{"jit/warm-vadd", "plain NVRTC", 50, nullptr, jit_warm_vadd},
     Row{"jit/warm-cub", "plain NVRTC", 500, nullptr, jit_warm_cub},
@@ -54,6 +58,9 @@ struct Result {
 
 Result result_of(const Measurement& measurement) {
     const auto [ours, theirs] = measurement.seconds;
+    if (measurement.is_memory) {
+        return {"MB", ours / 1e6, theirs / 1e6, theirs / ours};
+    }
     if (measurement.bytes == 0 && theirs >= 1e-3) {
         return {"ms", ours * 1e3, theirs * 1e3, theirs / ours};
     }

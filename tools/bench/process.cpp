@@ -10,10 +10,33 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <fstream>
+#include <thread>
 
 namespace gantry::bench {
 
-Run run_process(std::vector<std::string> command) {
+namespace {
+
+/// What `wait4` gives would count this process's memory too, from before the `exec`.
+std::size_t peak_bytes_until_end(pid_t child) {
+    std::size_t peak = 0;
+    for (bool is_alive = true; is_alive;
+         std::this_thread::sleep_for(std::chrono::milliseconds{1})) {
+        std::ifstream status{fmt::format("/proc/{}/status", child)};
+        std::string word;
+        while (status >> word && word != "VmHWM:") {
+        }
+        std::size_t kibibytes = 0;
+        is_alive = static_cast<bool>(status >> kibibytes);
+        peak = std::max(peak, kibibytes << 10U);
+    }
+    return peak;
+}
+
+}  // namespace
+
+Run run_process(std::vector<std::string> command, Watching watching) {
+    std::size_t peak = 0;
     const detail::OpenFile output{std::tmpfile()};
     if (!output) {
         detail::fail_to_read("a temporary file", errno);
@@ -30,11 +53,13 @@ Run run_process(std::vector<std::string> command) {
         if (error != 0) {
             detail::fail(ErrorCode::library_missing, "{} was not found on the PATH", command[0]);
         }
+        peak = watching == Watching::memory ? peak_bytes_until_end(child) : 0;
         if (int status = 0; waitpid(child, &status, 0) != child || status != 0) {
             throw workloads::WrongResult{command[0] + " failed"};
         }
     });
-    return {seconds, detail::read_file(fmt::format("/dev/fd/{}", fileno(output.get())), SIZE_MAX)};
+    return {seconds, detail::read_file(fmt::format("/dev/fd/{}", fileno(output.get())), SIZE_MAX),
+            peak};
 }
 
 }  // namespace gantry::bench

@@ -8,9 +8,12 @@ namespace gantry::bench {
 struct Run {
     double seconds;
     std::string output;
+    std::size_t peak_bytes;  ///< resident, if that was watched
 };
 
+enum class Watching : unsigned char { time, memory };
+
 /// Runs a program that must succeed. Its output goes to a file, which is read once it has ended.
-Run run_process(std::vector<std::string> command);
+Run run_process(std::vector<std::string> command, Watching watching = Watching::time);
 
 }  // namespace gantry::bench

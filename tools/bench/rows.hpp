@@ -12,7 +12,8 @@ namespace gantry::bench {
 
 struct Measurement {
     Times seconds;
-    std::size_t bytes;  ///< moved by one operation, or 0 for a row that measures latency
+    std::size_t bytes;      ///< moved by one operation, or 0 for a row that measures latency
+    bool is_memory{false};  ///< so the two figures are bytes, and not seconds
 };
 
 Measurement launch_checked(const Device& gpu);
@@ -27,6 +28,10 @@ Measurement reduce_large(const Device& gpu);
 Measurement reduce_small(const Device& gpu);
 Measurement hash_large(const Device& gpu);
 Measurement residual_9216(const Device& gpu);
+Measurement run_start(const Device& gpu);
+Measurement run_ncu(const Device& gpu);
+Measurement run_memory(const Device& gpu);
+Measurement tune_parallel(const Device& gpu);
 
 // These need no GPU.
 Measurement jit_cold();

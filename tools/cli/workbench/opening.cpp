@@ -77,6 +77,11 @@ void tell_of_gaps(const detail::CapturedLaunch& launch, const WorkRequest& reque
         fmt::print(
             stderr,
             "The captured launch did not finish, so there are no outputs to compare with.\n");
+    } else if (std::ranges::none_of(launch.regions,
+                                    [](auto& one) { return one.after.has_value(); })) {
+        fmt::print(stderr,
+                   "The captured launch changed no memory, so a kernel that does nothing would "
+                   "match it.\n");
     }
 }
 

@@ -1,0 +1,221 @@
+#include "launcher/captures/capture_file.hpp"
+#include "tests/launcher/recorded/fixture.hpp"
+#include "tests/tools/workbench/workbench.hpp"
+#include "tools/workbench/plan/build.hpp"
+#include "tools/workbench/plan/from_capture.hpp"
+#include "tools/workbench/run/local_runner.hpp"
+
+#include <bit>
+#include <cstring>
+
+// NOLINTBEGIN(concurrency-mt-unsafe)
+namespace gantry::test {
+namespace {
+
+constexpr std::string_view captured_code = R"(
+struct Rows { float** rows; int count; };
+__constant__ float factor;
+__device__ const float* extra;
+__global__ void sum(Rows in, const int* begin, const int* end, float* out) {
+    *out = in.rows[0][0] * factor * SCALE + *extra + (end - begin);
+}
+extern "C" __global__ void wide(unsigned long long address, const int* pairs) {})";
+
+struct HostRows {
+    float** rows;
+    int count;
+};
+
+struct SumBlock {
+    HostRows in;
+    const int* begin;
+    const int* end;
+    float* out;
+};
+
+/// What `sum` would do, were it run. That driver's device memory is the host's.
+void do_sum(const RecordedLaunch& launch) {
+    SumBlock block{};
+    std::memcpy(&block, launch.params.data(), sizeof block);
+    *block.out =
+        block.in.rows[0][0] + block.in.rows[1][1] + static_cast<float>(block.end - block.begin);
+}
+
+class Capturing : public Recorded, public Desk {
+public:
+    Capturing() : Desk{recording_driver} { setenv("GANTRY_CAPTURE_FILE", file().c_str(), 1); }
+    Capturing(const Capturing&) = delete;
+    Capturing(Capturing&&) = delete;
+    Capturing& operator=(const Capturing&) = delete;
+    Capturing& operator=(Capturing&&) = delete;
+    ~Capturing() {
+        unsetenv("GANTRY_CAPTURE");
+        unsetenv("GANTRY_CAPTURE_FILE");
+    }
+
+    [[nodiscard]] std::string file() const { return path() / "k.capture"; }
+
+    /// Launches `sum` three times, each with a larger first number.
+    static void launch_sums(const char* wish, const float* extra = nullptr) {
+        setenv("GANTRY_CAPTURE", wish, 1);
+        const Device gpu;
+        const Module module = gpu.load(Source::text(captured_code), {.defines = {{"SCALE", "2"}}});
+        const Kernel sum = module.kernel("sum");
+        unsetenv("GANTRY_CAPTURE");
+        auto first = gpu.upload(std::vector<float>{0});
+        auto second = gpu.upload(std::vector<float>{0, 0, 20});
+        auto rows = gpu.upload(std::vector{first.data(), second.data() + 1});
+        const auto counts = gpu.upload(std::vector<int>(4));
+        auto out = gpu.allocate<float>(1);
+        module.set("factor", 1.5F);
+        module.set("extra", unchecked(extra != nullptr ? extra : second.data()));
+        recording().on_launch = do_sum;
+        setenv("GANTRY_CAPTURE", wish, 1);
+        for (const float value : {100.0F, 200.0F, 300.0F}) {
+            gpu.upload(std::vector{value}, first);
+            sum.launch(LaunchConfig{2, 32}.shared_bytes(16), HostRows{rows.data(), 2},
+                       counts.view(1, 3), unchecked(counts.data() + 4), out);
+        }
+        unsetenv("GANTRY_CAPTURE");
+    }
+};
+
+workbench::Outcome replayed_here(const std::string& file) {
+    const workbench::OpenCapture capture = workbench::open_capture(file);
+    const workbench::Build build = workbench::build_from(capture.image, capture.launch.symbol);
+    const auto runner = workbench::local_runner(0);
+    runner->prepare(capture.plan);
+    return runner->run({.code = build.code,
+                        .code_name = file,
+                        .symbol = capture.launch.symbol,
+                        .shape = {capture.launch.geometry, true},
+                        .delivers = true});
+}
+
+}  // namespace
+
+TEST_CASE_FIXTURE(Capturing, "a chosen launch is captured with all that its pointers reach") {
+    launch_sums("sum@2");
+    CHECK(recording().launches.size() == 3);
+    const workbench::Outcome outcome = replayed_here(file());
+    CHECK_MESSAGE(outcome.verdict == detail::Verdict::right, outcome.message);
+    REQUIRE(outcome.outputs.size() == 1);
+    CHECK(outcome.outputs[0].first == Words{"223"});
+    CHECK(last_launch().shared_bytes == 16);
+    check_says(must(0, {"replay", file(), "--dry-run"}),
+               {"grid 2, block 32, 16 bytes", "factor: float32[1]", "in.rows[0]: float32[1]",
+                "extra: float32[3]", "begin: int32[4]"});
+    // In that process nothing does the kernel's work.
+    check_says(must(1, {"replay", file()}), {"out differs from the capture", "is 123, not 223"});
+}
+
+TEST_CASE_FIXTURE(Capturing, "a pointer that cannot be captured is named and never replayed") {
+    launch_sums("sum@1", std::bit_cast<const float*>(0x7654'0000'0000));
+    check_failure(gantry({"replay", file()}), 1,
+                  {"extra (0x765400000000) is in no allocation", "--null-lost-pointers"});
+    check_says(gantry({"replay", file(), "--null-lost-pointers", "--dry-run"}).err,
+               {"They are null"});
+    const workbench::Plan plan = workbench::open_capture(file()).plan;
+    const auto extra = std::ranges::find(plan.regions, "extra", &workbench::Region::name);
+    std::string bytes(8, 'x');
+    workbench::apply_links(extra->start.links, {}, 0, bytes);
+    CHECK(bytes == std::string(8, '\0'));
+}
+
+TEST_CASE_FIXTURE(Capturing, "an address in a wide integer is followed but not one in two ints") {
+    setenv("GANTRY_CAPTURE", "wide", 1);
+    {
+        const Device gpu;
+        const auto target = gpu.upload(std::vector<char>(5));
+        const auto address = std::bit_cast<unsigned long long>(target.data());
+        const auto pairs = gpu.upload(std::bit_cast<std::array<int, 2>>(address));
+        gpu.load(Source::text(captured_code), {.defines = {{"SCALE"}}})
+            .kernel("wide")
+            .launch({1, 1}, address + 2, pairs);
+    }
+    const detail::CapturedLaunch launch = workbench::open_capture(file()).launch;
+    REQUIRE(launch.params[0].links.size() == 1);
+    CHECK(launch.params[0].links[0].offset == 2);
+    CHECK(launch.guessed == Words{"address"});
+    CHECK(launch.regions.back().before.links.empty());
+}
+
+TEST_CASE_FIXTURE(Capturing, "a launch that faults is captured without its outputs") {
+    recording().faulting_kernel = "_Z3sum4RowsPKiS1_Pf";
+    CHECK_THROWS_AS(launch_sums("_Z3sum4RowsPKiS1_Pf"), ContextLost);
+    unsetenv("GANTRY_CAPTURE");
+    check_says(gantry({"replay", file()}).err, {"did not finish"});
+}
+
+TEST_CASE_FIXTURE(Capturing,
+                  "a capture that cannot be made is an error and any other launch is left alone") {
+    launch_sums("other");
+    launch_sums("sum@4");
+    CHECK(files().empty());
+    check_error(ErrorCode::bad_request, {"KERNEL@N"}, [] { launch_sums("sum@0"); });
+    setenv("GANTRY_CAPTURE_FILE", (path() / "no/k.capture").c_str(), 1);
+    check_error(ErrorCode::bad_input, {"cannot capture kernel sum", "No such file"},
+                [] { launch_sums("sum@3"); });
+}
+
+TEST_CASE("a capture takes an edited source if its parameters are the same") {
+    const Desk desk{recording_driver};
+    const std::string golden = case_file("workbench/format-1.capture");
+    const auto edited = [&](std::string_view from, std::string_view to) {
+        std::string code{captured_code};
+        desk.write("new.cu", code.replace(code.find(from), from.size(), to));
+        return desk.gantry({"replay", golden, "--source", "new.cu", "--dry-run"});
+    };
+    CHECK(edited("* factor", "/ factor").status == 0);
+    check_failure(edited("float* out", "double* out"), 1,
+                  {"argument 4 (out) was captured for another type"});
+    check_failure(edited("int count", "float count"), 1, {"argument 1 (in)"});
+    check_failure(edited("float factor", "double factor"), 1, {"factor had 4 bytes", "has 8"});
+    const auto search = desk.json(1, {"tune", golden, "--param", "SCALE=1,2", "--blocks", "16,64"})
+                            .at("searches")[0];
+    CHECK(search.at("verdicts").at("wrong") == 4);
+    CHECK(search.at("problem_size") == 64);
+}
+
+TEST_CASE_FIXTURE(Recorded, "a capture of version 1 opens whole") {
+    const std::string golden = case_file("workbench/format-1.capture");
+    const detail::CapturedLaunch launch = workbench::open_capture(golden).launch;
+    CHECK(launch.kernel == "sum");
+    CHECK(launch.arch == "sm_90");
+    REQUIRE(launch.source.has_value());
+    CHECK(launch.source.value().code == captured_code);
+    CHECK(launch.source.value().options.defines.at(0).value == "2");
+    CHECK(launch.params.at(0).type_code == "{0:**f4,8:i4}16");
+    recording().on_launch = do_sum;
+    const workbench::Outcome outcome = replayed_here(golden);
+    CHECK(outcome.verdict == detail::Verdict::right);
+    CHECK(outcome.outputs.at(0).first == Words{"223"});
+}
+
+TEST_CASE("a capture that is cut short or changed or newer is refused") {
+    const std::string whole = contents_of(case_file("workbench/format-1.capture"));
+    const auto read = [](const std::string& bytes) {
+        return detail::read_capture(
+            bytes.size(),
+            [&](std::size_t at, std::span<char> piece) {
+                bytes.copy(piece.data(), piece.size(), at);
+            },
+            "k.capture");
+    };
+    for (std::size_t size = 0; size < whole.size(); size += 53) {
+        check_error(ErrorCode::bad_input, {"k.capture"}, [&] { read(whole.substr(0, size)); });
+    }
+    const detail::CapturedLaunch launch = read(whole);
+    for (const std::size_t at : {std::size_t{30}, launch.code.offset + 100,
+                                 launch.regions.back().before.blob.offset, whole.size() - 9}) {
+        std::string changed = whole;
+        changed[at] ^= 1;
+        check_error(ErrorCode::bad_input, {"is damaged"}, [&] { read(changed); });
+    }
+    check_error(ErrorCode::bad_input, {"newer Gantry", "version 2"},
+                [&] { read(std::string{whole}.replace(16, 1, "\2")); });
+    check_failure(run_gantry({"replay", case_file("layout/basic.cu")}), 2, {"is not a capture"});
+}
+
+}  // namespace gantry::test
+// NOLINTEND(concurrency-mt-unsafe)

@@ -1,0 +1,20 @@
+#include "tests/support/damage.hpp"
+#include "tests/fuzz/targets.hpp"
+#include "tests/support/files.hpp"
+#include "tools/workbench/arrays/npy.hpp"
+
+namespace gantry::test {
+
+TEST_CASE(
+    "random damage to a header or an index or results or arguments gives an error or a sound "
+    "result") {
+    check_damaged(workbench::npy_header({workbench::element_called("c64").value(), {30, 4}}),
+                  fuzz::npy);
+    const std::string capture = contents_of(case_file("workbench/format-1.capture"));
+    check_damaged(capture.substr(capture.rfind("\3sum")), fuzz::capture);
+    check_damaged(contents_of(case_file("workbench/format-1.tuning.json")), fuzz::tuning);
+    check_damaged("box.v[1]={f32:2,null}\nbox.p=random:3x4:f32\n(A + 2) * 3 <= 9 || !float",
+                  fuzz::words);
+}
+
+}  // namespace gantry::test

@@ -1,0 +1,261 @@
+#include "tests/support/gpu.hpp"
+#include "launcher/scope.hpp"
+#include "tests/support/toolkit.hpp"
+#include "tests/tools/workbench/workbench.hpp"
+
+#include <bit>
+#include <csignal>
+
+namespace gantry::test {
+namespace {
+
+/// A `Desk` takes one setting, and this leaves the driver as it is.
+constexpr const char* real_driver = "GANTRY_LOG=";
+
+/// MODE 1 is wrong, 2 faults, 3 hangs and 4 overruns. Each takes longer the more it is to WAIT.
+constexpr std::string_view moody_code = R"(
+template <int WAIT>
+__global__ void twice(const int* in, int* out, int n) {
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    for (const auto start = clock64(); clock64() - start < WAIT * 100000L;) {}
+    if (MODE == 2) *(volatile int*)8 = 1;
+    while (MODE == 3 && *(volatile int*)in == 0) {}
+    if (i < n + (MODE == 4)) out[i] = 2 * in[i] + (MODE == 1 && i == 77);
+})";
+
+Words moody_search() {
+    return {"tune", "k.cu", "twice<WAIT>", "iota:1000", "out:unused.npy:1000", "1000"};
+}
+
+}  // namespace
+
+TEST_CASE("one line runs a kernel on NumPy's arrays and NumPy finds the result right" *
+          doctest::skip(!has_numpy)) {
+    require_gpu();
+    const Desk desk{real_driver};
+    desk.write("vadd.cu", vadd_code);
+    desk.python(R"(
+a, b = np.random.default_rng(1).integers(-99, 99, (2, 1000, 1000)).astype('f4')
+np.save('a.npy', np.asfortranarray(a)); np.save('b.npy', b.astype('>f4')); np.save('want.npy', 2.0 * a.astype('f8') + b)
+)");
+    const Words line{
+        "run",     "vadd.cu", "vadd", "in:a.npy", "2.0", "in:b.npy", "out:c.npy:1000000",
+        "1000000", "--grid",  "3907", "--block",  "256"};
+    check_says(desk.must(0, line + Words{"--expect", "want.npy", "--flush-l2"}),
+               {"C matches want.npy in 1000000 values", "for 12000000 bytes",
+                "0 spill instructions", "100% occupancy"});
+    desk.python("assert (np.load('c.npy') == np.load('want.npy').ravel()).all()");
+    check_says(desk.must(1, line + Words{"--expect", "a.npy"}),
+               {"FAILED: C differs from a.npy", "first: C[0]"});
+    for (const char* code : {"vadd.ptx", "vadd.cubin"}) {
+        desk.must(0, {"compile", "vadd.cu", "-o", code});
+        desk.must(0, {"run", code, "vadd", "in:a.npy", "f32:2", "in:b.npy", "zeros:1000000:f32",
+                      "i32:1000000", "--expect", "4=want.npy"});
+    }
+}
+
+TEST_CASE("structs and variables and shared memory reach the kernel and it prints once") {
+    require_gpu();
+    const Desk desk{real_driver};
+    desk.write("k.cu", R"(
+struct Box { char tag; double sides[2]; const int* ids; };
+__constant__ float table[3] = {7, 8, 9};
+__device__ const short* more;
+__device__ int total;
+template <class T> __global__ void show(Box box, T by) {
+    extern __shared__ char room[];
+    room[99999] = box.tag;
+    total += 5;
+    printf("%d %g %d %g %g %d %d\n", room[99999], box.sides[1], box.ids[3], table[0], table[1], more[2], int(by));
+})");
+    const Words line{"run",
+                     "k.cu",
+                     "show<long>",
+                     "box={4, {1, 2.5}, iota:4}",
+                     "-6",
+                     "--set",
+                     "table[1]=0.5",
+                     "--set",
+                     "more=iota:3",
+                     "--set",
+                     "total=out:total.raw:1",
+                     "--shared",
+                     "100000",
+                     "--grid",
+                     "1",
+                     "--block",
+                     "1"};
+    CHECK(count_in(desk.must(0, line), "4 2.5 3 7 0.5 2 -6\n") == 1);
+    CHECK(desk.read("total.raw") == raw_bytes(std::vector{5}));
+    const Outcome quiet = desk.gantry(line + Words{"--json"});
+    CHECK(nlohmann::json::parse(quiet.out).at("verdict") == "right");
+    CHECK(count_in(quiet.err, "4 2.5 3 7 0.5 2 -6\n") == 1);
+}
+
+TEST_CASE("a write past either end or a fault or a hang is named and no file is damaged") {
+    require_gpu();
+    const Desk desk{real_driver};
+    desk.write("k.cu",
+               R"(__global__ void poke(const float* from, float* data, long at, bool spins) {
+        data[0] = 1; data[at] += from[0] + 1; while (spins && *(volatile float*)data != 0) {} })");
+    const std::string before = raw_bytes(std::vector<float>(10));
+    desk.write("x.raw", before);
+    const auto poke = [&](const char* at, const char* spins) {
+        return desk.json(1, {"run", "k.cu", "poke", "zeros:1", "inout:x.raw", at, spins, "--grid",
+                             "1", "--block", "1", "--timeout", "1"});
+    };
+    check_says(poke("10", "false").at("message"),
+               {"past the end of data, which is float32[10]: at index 10"});
+    check_says(poke("-16384", "false").at("message"),
+               {"before the start of data", "at index -16384"});
+    check_says(poke("1000000000000", "false").at("message"),
+               {"faulted", "CUDA_ERROR_ILLEGAL_ADDRESS"});
+    CHECK(poke("0", "true").at("verdict") == "hung");
+    check_says(desk.gantry({"run", "k.cu", "poke", "null", "inout:x.raw", "0", "false"}).err,
+               {"the kernel faulted"});
+    CHECK(desk.read("x.raw") == before);
+}
+
+TEST_CASE("each timed run starts from the same buffers and spills are counted") {
+    require_gpu();
+    const Desk desk{real_driver};
+    desk.write("k.cu", R"(
+__global__ void once(int* x, int* sum) { if (*x != 41 || *sum != 0) __trap(); ++*x; ++*sum; }
+__global__ void __launch_bounds__(1024, 2) crowded(float* p, int n) {
+    float a[60];
+    _Pragma("unroll") for (int i = 0; i < 60; ++i) a[i] = p[i];
+    for (int j = 0; j < n; ++j) { _Pragma("unroll") for (int i = 0; i < 60; ++i) a[i] = a[i] * a[(i + 7) % 60] + j; }
+    _Pragma("unroll") for (int i = 0; i < 60; ++i) p[i] = a[i];
+})");
+    desk.write("x.raw", raw_bytes(std::vector{41}));
+    CHECK(desk.json(0, {"run", "k.cu", "once", "inout:x.raw", "zeros:1", "--block", "1", "--runs",
+                        "50"})
+              .at("timing")
+              .at("runs") == 50);
+    CHECK(desk.read("x.raw") == raw_bytes(std::vector{42}));
+    const auto timing = desk.json(0, {"run", "k.cu", "crowded", "zeros:60", "2"}).at("timing");
+    CHECK(timing.at("registers") <= 32);
+    CHECK(timing.at("local_bytes") > 0);
+    CHECK(timing.at("spill_instructions") > 0);
+}
+
+TEST_CASE("a search passes bad variants and the library launches its best") {
+    const Device gpu = require_gpu();
+    const Desk desk{real_driver};
+    const Source source = Source::file(desk.write("k.cu", moody_code));
+    const auto summary =
+        desk.json(0, moody_search() + Words{"--param", "WAIT=30,0", "--param",
+                                            "MODE=2,0,1,3,4,oops", "--timeout", "1"})
+            .at("searches")[0];
+    CHECK(summary.at("verdicts").dump() ==
+          R"({"faulted":2,"hung":2,"not-compiled":2,"not-launched":0,"right":2,"wrong":4})");
+    CHECK(desk.files() == Words{"k.cu", "tuning.json"});
+
+    const TunedVariant best = TuningResults::read(desk.path() / "tuning.json")
+                                  .best(gpu, source, "twice<WAIT>", 5000)
+                                  .value();
+    CHECK(best.kernel() == "twice<0>");
+    auto out = gpu.allocate<int>(5000);
+    gpu.load(source, best.options())
+        .kernel(best.kernel())
+        .launch(best.cover(5000), gpu.upload(std::vector(5000, 21)), out, 5000);
+    CHECK(gpu.download(out) == std::vector(5000, 42));
+}
+
+TEST_CASE("two ranks of mpirun take turns on a GPU" * doctest::skip(!has_mpirun)) {
+    require_gpu();
+    const Desk desk{real_driver};
+    desk.write("k.cu", moody_code);
+    const Outcome outcome =
+        run(Words{GANTRY_MPIRUN, "--allow-run-as-root", "--oversubscribe", "-np", "2"} +
+            desk.command(moody_search() + Words{"--param", "WAIT=0..3", "--param", "MODE=0,1"}));
+    CHECK_MESSAGE(outcome.status == 0, outcome.err);
+    check_says(outcome.out, {"8 of 8 variants tried", "4 wrong"});
+}
+
+TEST_CASE("a watch outlives a fault and shows the change in results") {
+    require_gpu();
+    const Desk desk{real_driver};
+    const auto save = [&](const char* body) {
+        std::filesystem::rename(
+            desk.write("new", fmt::format("__global__ void k(int* x) {{ {} }}", body)),
+            desk.path() / "k.cu");
+    };
+    save("*(volatile int*)8 = 1;");
+    Background watch = desk.start({"run", "k.cu", "k", "out:x.raw:1", "--watch"});
+    std::size_t runs = 0;
+    for (const char* next : {"*x = 1;", "*x = 2;", ""}) {
+        ++runs;
+        REQUIRE_MESSAGE(
+            comes_true([&] { return count_in(watch.err(), "Waiting for a change") == runs; }),
+            watch.err());
+        if (*next != '\0') {
+            save(next);
+        }
+    }
+    watch.signal(SIGINT);
+    const Outcome outcome = watch.wait();
+    check_says(outcome.err, {"the kernel faulted"});
+    check_says(outcome.out, {"x[0] is 2, not 1", "% from "});
+    CHECK(desk.read("x.raw") == raw_bytes(std::vector{2}));
+}
+
+TEST_CASE("a launch on any kind of memory is captured and replayed and edited and tuned") {
+    const Device gpu = require_gpu();
+    const Desk desk{real_driver};
+    const std::string code = R"(
+struct Parts { const float* rows[4]; };
+__constant__ float factor;
+__device__ unsigned calls;
+__global__ void gather(const Parts* parts, float* out, const float** first, int n) {
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i == 0) { ++calls; *first = parts->rows[2]; }
+    for (int row = 0; row < 4 && i < n; ++row) out[i] += factor * parts->rows[row][i] * SCALE;
+})";
+    const int n = 100'000;
+    const std::vector<float> values = random_values<float>(n + 1, 3);
+    const Stream stream{gpu};
+    auto plain = gpu.upload(values);
+    auto pooled = stream.allocate<float>(values.size());
+    stream.upload(values, pooled);
+    auto pinned = gpu.allocate_pinned<float>(values.size());
+    std::ranges::copy(values, pinned.begin());
+    const detail::ContextSwitch current{gpu.native()};
+    CUdeviceptr foreign = 0;
+    detail::driver().memory_allocate(&foreign, values.size() * sizeof(float));
+    gpu.upload(values, DeviceSpan{std::bit_cast<float*>(foreign), values.size()});
+    const auto parts = gpu.upload(std::vector{plain.data() + 1, pooled.data(), pinned.data(),
+                                              std::bit_cast<float*>(foreign) + 1});
+    auto out = gpu.upload(std::vector<float>(n));
+    auto first = gpu.upload(std::vector<const float*>(1));
+
+    setenv("GANTRY_CAPTURE", "gather@2", 1);  // NOLINT(concurrency-mt-unsafe)
+    setenv("GANTRY_CAPTURE_FILE", (desk.path() / "k.capture").c_str(),
+           1);  // NOLINT(concurrency-mt-unsafe)
+    const Module module = gpu.load(Source::text(code), {.defines = {{"SCALE", "3"}}});
+    module.set("factor", 0.5F);
+    const Kernel gather = module.kernel("gather");
+    for (int round = 0; round < 3; ++round) {
+        gather.launch(cover(n).on(stream), unchecked(parts.data()), out, first, n);
+    }
+    stream.synchronize();
+    unsetenv("GANTRY_CAPTURE");  // NOLINT(concurrency-mt-unsafe)
+    detail::driver().memory_free(foreign);
+
+    check_says(desk.must(0, {"replay", "k.capture", "--rtol", "0", "--atol", "0"}),
+               {"out matches the capture in 100000 values", "calls: uint32[1] [2]"});
+    desk.write("same.cu", code + "\n__global__ void other() {}");
+    desk.must(0, {"replay", "k.capture", "--source", "same.cu"});
+    check_says(desk.must(1, {"replay", "k.capture", "-DSCALE=4"}),
+               {"out differs from the capture"});
+    const auto search =
+        desk.json(0, {"tune", "k.capture", "--param", "SCALE=3,4", "--blocks", "64,256"})
+            .at("searches")[0];
+    CHECK(search.at("verdicts").at("right") == 2);
+    CHECK(search.at("verdicts").at("wrong") == 2);
+    desk.must(0, {"tune", "k.capture", "-o", "blocks.json"});
+    CHECK(TuningResults::read(desk.path() / "blocks.json")
+              .best(gpu, Source::text(code), "gather", n, {.defines = {{"SCALE", "3"}}}));
+}
+
+}  // namespace gantry::test

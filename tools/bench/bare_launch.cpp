@@ -1,0 +1,45 @@
+// The least that a program can do to run vadd once: bare_launch CUBIN.
+#include <cuda.h>
+#include <dlfcn.h>
+
+#include <cstdlib>
+#include <vector>
+
+namespace {
+
+/// The driver is opened by name, so that this builds on a machine which has none.
+template <class Function, class... Args>
+void call(const char* name, Args... args) {
+    void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
+    auto* const function =
+        reinterpret_cast<Function*>(driver == nullptr ? nullptr : dlsym(driver, name));
+    if (function == nullptr || function(args...) != CUDA_SUCCESS) {
+        std::_Exit(EXIT_FAILURE);
+    }
+}
+
+}  // namespace
+
+int main(int /*argc*/, char** argv) {
+    CUcontext context{};
+    CUmodule module{};
+    CUfunction vadd{};
+    call<decltype(cuInit)>("cuInit", 0U);
+    call<decltype(cuDevicePrimaryCtxRetain)>("cuDevicePrimaryCtxRetain", &context, 0);
+    call<decltype(cuCtxSetCurrent)>("cuCtxSetCurrent", context);
+    call<decltype(cuModuleLoad)>("cuModuleLoad", &module, argv[1]);
+    call<decltype(cuModuleGetFunction)>("cuModuleGetFunction", &vadd, module, "vadd");
+
+    int n = 1024;
+    float a = 2;
+    std::vector<float> values(1024, 1);
+    const std::size_t bytes = values.size() * sizeof(float);
+    CUdeviceptr data = 0;
+    call<decltype(cuMemAlloc)>("cuMemAlloc_v2", &data, bytes);
+    call<decltype(cuMemcpyHtoD)>("cuMemcpyHtoD_v2", data, values.data(), bytes);
+    std::vector<void*> arguments{&data, &a, &data, &data, &n};
+    call<decltype(cuLaunchKernel)>("cuLaunchKernel", vadd, 4U, 1U, 1U, 256U, 1U, 1U, 0U, nullptr,
+                                   arguments.data(), nullptr);
+    call<decltype(cuMemcpyDtoH)>("cuMemcpyDtoH_v2", values.data(), data, bytes);
+    return values.back() == 3 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
