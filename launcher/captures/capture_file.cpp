@@ -45,7 +45,7 @@ void transfer_launch(Wire& wire, Launch& launch) {
     transfer_geometry(wire, launch.geometry);
     transfer_params(wire, launch.params);
     wire.each(launch.regions, [&](auto& region) {
-        wire(region.name, region.is_variable, region.misalignment, region.number);
+        wire(region.name, region.is_variable, region.misalignment, region.follows, region.number);
         snapshot(region.before);
         wire.maybe(region.after, snapshot);
     });
@@ -99,6 +99,11 @@ public:
         for (const CapturedRegion& region : launch.regions) {
             const std::size_t size = region.before.blob.size;
             that(region.misalignment < allocation_alignment, "a buffer has no such alignment");
+            if (const auto first = region.follows) {
+                that(*first < launch.regions.size() && !region.is_variable &&
+                         !launch.regions[*first].is_variable,
+                     "a buffer follows one that is not there");
+            }
             blob(region.before.blob);
             links(region.before.links, size);
             if (region.after) {

@@ -49,7 +49,8 @@ struct CapturedRegion {
     std::string name{};  ///< the variable's, or that of the first pointer to it
     bool is_variable{false};
     std::size_t misalignment{0};
-    std::string number{};  ///< the code of the number that fills it, or `?`
+    std::optional<std::size_t> follows{};  ///< the region at whose end it must start
+    std::string number{};                  ///< the code of the number that fills it, or `?`
     Snapshot before{};
     std::optional<Snapshot> after{};  ///< if the launch changed it
 };

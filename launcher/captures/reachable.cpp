@@ -92,12 +92,29 @@ std::optional<std::size_t> Reachable::known_region(std::uint64_t address) const 
                                                                        : std::nullopt;
 }
 
-std::optional<std::size_t> Reachable::region_at(std::uint64_t address, const std::string& name) {
+std::optional<std::size_t> Reachable::region_at(std::uint64_t address, const Name& name) {
     if (const auto known = known_region(address); known || is_complete_) {
         return known;
     }
     const auto range = allocation_around(address);
-    return range ? std::optional{add_region({name}, range->start, range->size)} : std::nullopt;
+    return range ? std::optional{add_region({name()}, range->start, range->size)} : std::nullopt;
+}
+
+// Allocations lie end to end, and `row_end` may be the end of one or the start of the next. Both
+// hold if they stay that way.
+std::optional<std::size_t> Reachable::region_or_its_neighbour(std::optional<std::size_t> starting,
+                                                              std::uint64_t address,
+                                                              const Name& name) {
+    const std::optional<std::size_t> ending = region_at(address - 1, name);
+    if (!starting || !ending) {
+        return starting ? starting : ending;
+    }
+    std::vector<CapturedRegion>& regions = launch_->regions;
+    if (regions[*starting].is_variable || regions[*ending].is_variable) {
+        return ending;
+    }
+    regions[*starting].follows = ending;
+    return starting;
 }
 
 void Reachable::view(std::size_t region, std::size_t offset, const Type& type) {
@@ -123,21 +140,17 @@ void Reachable::view(std::size_t region, std::size_t offset, const Type& type) {
 }
 
 std::optional<Link> Reachable::link_for(std::uint64_t address, const Spot& spot,
-                                        const std::string& holder,
-                                        const std::function<std::string()>& name) {
+                                        const std::string& holder, const Name& name) {
     const bool may_be_address = address >> 32U != 0 && address >> 56U == 0;
     if (address == 0 || (spot.pointer == nullptr && !may_be_address)) {
         return std::nullopt;
     }
     const bool is_function =
         spot.pointer != nullptr && spot.pointer->element->kind == Kind::function;
-    const std::size_t count_before = areas_.size();
-    std::optional<std::size_t> region;
-    if (spot.pointer != nullptr && is_called_an_end(spot.path.empty() ? holder : spot.path)) {
-        region = region_at(address - 1, holder);
-    }
-    if (!region && !is_function) {
-        region = region_at(address, holder);
+    std::optional<std::size_t> region = is_function ? std::nullopt : region_at(address, name);
+    if (spot.pointer != nullptr && is_called_an_end(spot.path.empty() ? holder : spot.path) &&
+        (!region || areas_[*region].address == address)) {
+        region = region_or_its_neighbour(region, address, name);
     }
     if (!region && spot.pointer == nullptr) {
         return std::nullopt;
@@ -157,9 +170,7 @@ std::optional<Link> Reachable::link_for(std::uint64_t address, const Spot& spot,
         });
         return Link{};
     }
-    if (areas_.size() != count_before) {
-        launch_->regions[*region].name = name();
-    }
+
     if (spot.pointer == nullptr) {
         note_once(launch_->guessed, [&] { return holder; });
     }

@@ -32,6 +32,9 @@ public:
     [[nodiscard]] ReadBytes reader_of(std::size_t region) const;
 
 private:
+    /// A pointer's, which is made only if it is needed.
+    using Name = std::function<std::string()>;
+
     /// Eight bytes of a type that may be a pointer.
     struct Spot {
         std::size_t offset;
@@ -56,12 +59,13 @@ private:
 
     std::size_t add_region(CapturedRegion region, std::uint64_t address, std::size_t size);
     [[nodiscard]] std::optional<std::size_t> known_region(std::uint64_t address) const;
-    std::optional<std::size_t> region_at(std::uint64_t address, const std::string& name);
+    std::optional<std::size_t> region_at(std::uint64_t address, const Name& name);
+    std::optional<std::size_t> region_or_its_neighbour(std::optional<std::size_t> starting,
+                                                       std::uint64_t address, const Name& name);
     void view(std::size_t region, std::size_t offset, const Type& type);
 
-    /// `name` is asked for only if the word is a pointer.
     std::optional<Link> link_for(std::uint64_t address, const Spot& spot, const std::string& holder,
-                                 const std::function<std::string()>& name);
+                                 const Name& name);
     void scan(std::size_t region, const View& view, std::vector<Link>& links);
 
     CapturedLaunch* launch_;

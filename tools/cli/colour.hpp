@@ -13,9 +13,11 @@ namespace gantry::cli {
 
 enum class Colour : unsigned char { red = 31, green = 32 };
 
-/// Whether what is written there may move the cursor.
+/// Whether what is written there may move the cursor. mpirun gives each rank a terminal, wherever
+/// its own output goes.
 inline bool is_terminal(std::FILE* stream) {
-    return isatty(fileno(stream)) != 0 && detail::environment("TERM") != "dumb";
+    return isatty(fileno(stream)) != 0 && detail::environment("TERM") != "dumb" &&
+           !detail::environment("OMPI_COMM_WORLD_RANK");
 }
 
 inline std::string coloured(std::string_view text, Colour colour, std::FILE* stream = stdout) {

@@ -140,6 +140,34 @@ TEST_CASE_FIXTURE(Capturing, "an address in a wide integer is followed but not o
     CHECK(launch.regions.back().before.links.empty());
 }
 
+TEST_CASE_FIXTURE(Capturing,
+                  "a pointer that ends one allocation and starts the next does both in a replay") {
+    std::array<int, 8> memory{1, 2, 3, 4, 5, 6, 7, 8};
+    for (const int* start : {memory.data(), &memory[4]}) {
+        recording().regions.push_back(
+            {std::bit_cast<CUdeviceptr>(start), 16, CU_MEMORYTYPE_DEVICE, 0, 0});
+    }
+    setenv("GANTRY_CAPTURE", "rows", 1);
+    Device{}
+        .load(Source::text(R"(__device__ int counter; namespace { __device__ int hidden; }
+            __global__ void rows(const int* row_end, const int* row_start) {
+                static int calls; printf("%d", ++calls + ++counter + ++hidden); })"))
+        .kernel("rows")
+        .launch({1, 1}, &memory[4], memory.data());
+    unsetenv("GANTRY_CAPTURE");
+    std::vector<int> seen;
+    recording().on_launch = [&](const RecordedLaunch& launch) {
+        std::array<const int*, 2> pointers{};
+        std::memcpy(pointers.data(), launch.params.data(), sizeof pointers);
+        REQUIRE(pointers[0] - pointers[1] == 4);
+        seen.assign(pointers[1], pointers[0] + 4);
+    };
+    memory.fill(0);
+    CHECK(replayed_here(file()).verdict == detail::Verdict::right);
+    CHECK(seen == std::vector{1, 2, 3, 4, 5, 6, 7, 8});
+    check_says(gantry({"replay", file()}).err, {"changed no memory"});
+}
+
 TEST_CASE_FIXTURE(Capturing, "a launch that faults is captured without its outputs") {
     recording().faulting_kernel = "_Z3sum4RowsPKiS1_Pf";
     CHECK_THROWS_AS(launch_sums("_Z3sum4RowsPKiS1_Pf"), ContextLost);

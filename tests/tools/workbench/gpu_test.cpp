@@ -120,20 +120,17 @@ TEST_CASE("each timed run starts from the same buffers and spills are counted") 
     require_gpu();
     const Desk desk{real_driver};
     desk.write("k.cu", R"(
-__global__ void once(int* x, int* sum) { if (*x != 41 || *sum != 0) __trap(); ++*x; ++*sum; }
-__global__ void __launch_bounds__(1024, 2) crowded(float* p, int n) {
-    float a[60];
-    _Pragma("unroll") for (int i = 0; i < 60; ++i) a[i] = p[i];
-    for (int j = 0; j < n; ++j) { _Pragma("unroll") for (int i = 0; i < 60; ++i) a[i] = a[i] * a[(i + 7) % 60] + j; }
-    _Pragma("unroll") for (int i = 0; i < 60; ++i) p[i] = a[i];
-})");
+__global__ void once(int* x, int* sum) { if (*x != 41 || *sum != 0) __trap(); ++*x; ++*sum; })" +
+                           std::string{crowded_code});
     desk.write("x.raw", raw_bytes(std::vector{41}));
     CHECK(desk.json(0, {"run", "k.cu", "once", "inout:x.raw", "zeros:1", "--block", "1", "--runs",
                         "50"})
               .at("timing")
               .at("runs") == 50);
     CHECK(desk.read("x.raw") == raw_bytes(std::vector{42}));
-    const auto timing = desk.json(0, {"run", "k.cu", "crowded", "zeros:60", "2"}).at("timing");
+    const auto timing = desk.json(0, {"run", "k.cu", "crowded", "zeros:60x32", "32", "--grid", "1",
+                                      "--block", "32"})
+                            .at("timing");
     CHECK(timing.at("registers") <= 32);
     CHECK(timing.at("local_bytes") > 0);
     CHECK(timing.at("spill_instructions") > 0);

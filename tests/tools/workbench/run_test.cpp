@@ -1,5 +1,6 @@
 #include "tests/tools/workbench/workbench.hpp"
 
+#include <cmath>
 #include <csignal>
 
 /// With the recording driver, under which a kernel changes nothing.
@@ -57,6 +58,35 @@ TEST_CASE("a run's JSON has its time and its speed against the peak") {
     CHECK(timing.at("gb_per_s").get<double>() == doctest::Approx(12'000 / 1e-3 / 1e9));
     CHECK(timing.at("peak_gb_per_s") == 100);
     CHECK(desk.json(0, command + Words{"--runs", "0"}).at("timing").is_null());
+}
+
+TEST_CASE("spills are told from other local memory" * doctest::skip(GANTRY_CUDA_VERSION < 13'000)) {
+    const Desk desk{recording_driver};
+    desk.write("k.cu", std::string{crowded_code} + R"(
+__global__ void run(float* p, int n) { float a[999]; for (float& x : a) x = *p++; *p = a[n]; })");
+    const auto spills = [&](const char* kernel) {
+        return desk.json(0, {"run", "k.cu", kernel, "null", "0"})
+            .at("timing")
+            .at("spill_instructions");
+    };
+    CHECK(spills("crowded") >= 2 * (60 - 32) / 4);
+    CHECK(spills("run") == 0);
+}
+
+TEST_CASE("a preview has the range of the numbers and counts the rest") {
+    const Desk desk{recording_driver};
+    desk.write("k.cu", idle_code);
+    std::vector<float> values(5000, NAN);
+    const auto preview = [&] {
+        desk.write("x.raw", raw_bytes(values));
+        return desk.must(0, {"run", "k.cu", "idle", "inout:x.raw"});
+    };
+    check_says(preview(), {"nan], 5000 NaN"});
+    values[2000] = INFINITY;
+    check_says(preview(), {"from inf to inf, 4999 NaN"});
+    values[2001] = 3;
+    values[4000] = -0.1F;
+    check_says(preview(), {"from -0.1 to inf, 4997 NaN"});
 }
 
 TEST_CASE("a failed or interrupted run leaves every file as it was") {

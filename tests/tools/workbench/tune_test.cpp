@@ -146,6 +146,7 @@ TEST_CASE("a bad search is refused and leaves the results alone") {
     refused({"--param", "A=1..99999999999"}, {"more than 10000 values"});
     refused({"--param", "A=1..1000", "--param", "B=1..1000"}, {"more than 500000 variants"});
     refused({"--param", "A=1", "-DA=2"}, {"given twice"});
+    refused({"--cover", "1000 / block"}, {"--per-thread"});
     refused({"--blocks", "big"}, {"no block such as"});
     refused({"--where", "block > 5000"}, {"no variant meets"});
     refused({"--where", "blok > 5"}, {"'blok'", "block, block_x"});
@@ -169,6 +170,7 @@ TEST_CASE("the ranks of mpirun share a search and its results" * doctest::skip(!
     REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
     check_says(outcome.err, {"rank 0: [", "rank 1: [", "rank 2: [", "10 of 10"});
     CHECK(count_in(outcome.out, "30 of 30 variants tried") == 1);
+    CHECK(count_in(outcome.out + outcome.err, "\x1b") == 0);
     CHECK(desk.verdicts().size() == 30);
     CHECK(count_in(desk.read("all.csv"), ",right,") == 30);
     CHECK(desk.files() == Words{"all.csv", "k.cu", "tuning.json"});

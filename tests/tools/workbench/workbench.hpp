@@ -22,6 +22,17 @@ extern "C" __global__ void vadd(const float* A, float a, const float* B, float* 
     if (i < N) C[i] = a * A[i] + B[i];
 })";
 
+/// It has 32 registers for 60 numbers.
+inline constexpr std::string_view crowded_code = R"(
+__global__ void __launch_bounds__(1024, 2) crowded(float* p, int n) {
+    float a[60];
+    _Pragma("unroll") for (int i = 0; i < 60; ++i) a[i] = p[i * n + threadIdx.x];
+    for (int j = 0; j < n; ++j) {
+        _Pragma("unroll") for (int i = 0; i < 60; ++i) a[i] = a[i] * a[(i + 7) % 60] + j;
+    }
+    _Pragma("unroll") for (int i = 0; i < 60; ++i) p[i * n + threadIdx.x] = a[i];
+})";
+
 inline Words operator+(Words first, const Words& second) {
     first.insert(first.end(), second.begin(), second.end());
     return first;

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <cmath>
 
 namespace gantry::workbench {
@@ -30,29 +31,39 @@ std::string element_text(const Element& element, std::size_t index, const ReadBy
 
 void add_range(Preview& preview, const ReadBytes& read) {
     const detail::NumberFormat format = preview.layout.element.number;
-    double least = HUGE_VAL;
-    double most = -HUGE_VAL;
+    std::array<double, 2> range{HUGE_VAL, -HUGE_VAL};
+    std::array<std::string, 2> holders;  // the stretches that have the least and the most
     std::vector<double> values;
-    copy_in_pieces(preview.layout.bytes(), read, [&](std::size_t /*at*/, std::string_view piece) {
-        decode_values(format, piece, values);
-        std::optional<std::size_t> lowest;
-        std::optional<std::size_t> highest;
-        for (std::size_t i = 0; i < values.size(); ++i) {
-            preview.not_numbers += std::isnan(values[i]) ? 1U : 0U;
-            if (values[i] <= least) {
-                least = values[lowest.emplace(i)];
+    const std::size_t stretch = 1024 * format.size;
+    copy_in_pieces(
+        preview.layout.bytes(), read, [&](std::size_t /*offset*/, std::string_view piece) {
+            for (std::size_t at = 0; at < piece.size(); at += stretch) {
+                decode_values(format, piece.substr(at, stretch), values);
+                std::array<double, 2> own{HUGE_VAL, -HUGE_VAL};
+                std::size_t not_numbers = 0;
+                for (const double value : values) {
+                    own = {std::min(own[0], value), std::max(own[1], value)};
+                    not_numbers += std::isnan(value) ? 1U : 0U;
+                }
+                preview.not_numbers += not_numbers;
+                if (not_numbers != values.size() && (own[0] < range[0] || holders[0].empty())) {
+                    range[0] = own[0];
+                    holders[0] = piece.substr(at, stretch);
+                }
+                if (not_numbers != values.size() && (own[1] > range[1] || holders[1].empty())) {
+                    range[1] = own[1];
+                    holders[1] = piece.substr(at, stretch);
+                }
             }
-            if (values[i] >= most) {
-                most = values[highest.emplace(i)];
-            }
-        }
-        if (lowest) {
-            preview.least = value_text(format, piece.substr(*lowest * format.size));
-        }
-        if (highest) {
-            preview.most = value_text(format, piece.substr(*highest * format.size));
-        }
-    });
+        });
+    const auto text_of = [&](double extreme, std::string_view holder) {
+        decode_values(format, holder, values);
+        const auto index =
+            static_cast<std::size_t>(std::ranges::find(values, extreme) - values.begin());
+        return holder.empty() ? "" : value_text(format, holder.substr(index * format.size));
+    };
+    preview.least = text_of(range[0], holders[0]);
+    preview.most = text_of(range[1], holders[1]);
 }
 
 }  // namespace

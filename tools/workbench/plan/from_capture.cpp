@@ -32,6 +32,7 @@ OpenCapture open_capture(const std::string& path) {
         Region& region =
             plan.regions.emplace_back(Region{captured.name, layout, contents(captured.before)});
         region.misalignment = captured.misalignment;
+        region.follows = captured.follows;
         if (launch.has_finished) {
             region.use = captured.after ? Use::result : Use::read;
             region.expected = contents(captured.after ? *captured.after : captured.before);

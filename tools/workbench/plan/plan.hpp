@@ -41,7 +41,10 @@ struct Region {
     std::string output{};  ///< the file that it goes to
     std::optional<Contents> expected{};
     std::size_t element_count{0};  ///< as the kernel counts, to which a `float4` is one
+
+    // As in a capture.
     std::size_t misalignment{0};
+    std::optional<std::size_t> follows{};
 
     std::string variable{};  ///< empty for a buffer
     std::size_t offset{0};   ///< in the variable

@@ -94,7 +94,7 @@ Shape ShapeRule::shape(std::span<const Term> values, Shape usual,
         usual.cover.reset();
     }
     if (!cover_.empty()) {
-        usual.cover = extent_from(cover_, values, "--cover", 0, INT64_MAX);
+        usual.cover = cover(values);
     }
     usual.per_thread = extent_from(per_thread_, values, "--per-thread", 1, INT32_MAX);
     if (!cluster_.empty()) {
@@ -106,6 +106,19 @@ Shape ShapeRule::shape(std::span<const Term> values, Shape usual,
     }
     geometry.is_cooperative |= is_cooperative_;
     return usual;
+}
+
+std::optional<Extent> ShapeRule::cover(std::span<const Term> values) const {
+    if (cover_.empty()) {
+        return std::nullopt;
+    }
+    if (std::ranges::any_of(
+            cover_, [&](const Expression& one) { return one.names_needed() > values.size(); })) {
+        detail::fail(ErrorCode::bad_request,
+                     "--cover is the problem's size, and the same for every variant; for threads "
+                     "that take several elements each, give --per-thread");
+    }
+    return extent_from(cover_, values, "--cover", 0, INT64_MAX);
 }
 
 Shape usual_shape(const Plan& plan) {

@@ -50,6 +50,9 @@ public:
     [[nodiscard]] Shape shape(std::span<const Term> values, Shape usual,
                               std::optional<Extent> block = {}) const;
 
+    /// `--cover`, if it was given. It throws if that needs more than these values.
+    [[nodiscard]] std::optional<Extent> cover(std::span<const Term> values) const;
+
 private:
     using Axes = std::vector<Expression>;
 

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include <map>
 #include <set>
 
 namespace gantry::workbench {
@@ -21,6 +22,27 @@ bool is_all_zeros(const Contents& contents) {
     return contents.fill == Fill::zeros && contents.links.empty();
 }
 
+/// Empty if the zone is untouched.
+std::string overrun_in(std::string zone, bool is_end, char guard, const Region& region) {
+    if (!is_end) {
+        std::ranges::reverse(zone);
+    }
+    const std::size_t nearest = zone.find_first_not_of(guard);
+    if (nearest == std::string::npos) {
+        return {};
+    }
+    const auto index = [&](std::size_t distance) {
+        const auto steps = static_cast<std::int64_t>(distance / region.layout.element.size());
+        return is_end ? static_cast<std::int64_t>(region.layout.count()) + steps : -1 - steps;
+    };
+    const std::int64_t near = index(nearest);
+    const std::int64_t far = index(zone.find_last_not_of(guard));
+    return fmt::format("the kernel wrote {} of {}, which is {}: at index {}{}",
+                       is_end ? "past the end" : "before the start", detail::printable(region.name),
+                       region.layout.text(), near,
+                       far == near ? "" : fmt::format(", and as far as {}", far));
+}
+
 }  // namespace
 
 ReadBytes reader_of(const Device& device, DeviceSpan<const char> memory) {
@@ -34,17 +56,44 @@ DeviceRegions::DeviceRegions(Device device, const Plan& plan)
       plan_{&plan},
       places_(plan.regions.size()),
       addresses_(places_.size()) {
+    std::map<std::size_t, std::size_t> followers;
+    for (std::size_t i = 0; i < places_.size(); ++i) {
+        if (const auto first = plan.regions[i].follows) {
+            followers[*first] = i;
+        }
+    }
     for (std::size_t i = 0; i < places_.size(); ++i) {
         const Region& region = plan.regions[i];
-        if (region.variable.empty()) {
-            const std::size_t before = guard_bytes + region.misalignment;
-            places_[i].guarded =
-                device_.allocate<char>(before + region.layout.bytes() + guard_bytes);
-            places_[i].data = places_[i].guarded.view(before, region.layout.bytes());
+        if (region.variable.empty() && !region.follows) {
+            std::vector<std::size_t> row{i};
+            while (followers.contains(row.back())) {
+                row.push_back(followers[row.back()]);
+            }
+            allocate(row);
         }
         points_to_variable_ |= std::ranges::any_of(region.start.links, [&](const Link& link) {
             return link.region != Link::nowhere && !plan.regions[link.region].variable.empty();
         });
+    }
+}
+
+void DeviceRegions::allocate(const std::vector<std::size_t>& row) {
+    // A capture may have a great many small buffers.
+    const std::size_t guard_bytes =
+        places_.size() <= 1000 ? std::size_t{1} << 16U : detail::allocation_alignment;
+    const std::size_t start = guard_bytes + plan_->regions[row.front()].misalignment;
+    std::size_t end = start;
+    for (const std::size_t region : row) {
+        end += plan_->regions[region].layout.bytes();
+    }
+    Buffer<char>& memory = allocations_.emplace_back(device_.allocate<char>(end + guard_bytes));
+    places_[row.front()].guard_before = memory.view(0, start);
+    places_[row.back()].guard_after = memory.view(end, guard_bytes);
+    std::size_t at = start;
+    for (const std::size_t region : row) {
+        at += places_[region]
+                  .data.emplace(memory.view(at, plan_->regions[region].layout.bytes()))
+                  .size();
     }
 }
 
@@ -84,7 +133,8 @@ void DeviceRegions::load(std::size_t region) {
     }
     const DeviceSpan<char> data = *place.data;
     const Stream stream = device_.default_stream();
-    stream.fill(place.guarded, guard_byte(region));
+    stream.fill(place.guard_before, guard_byte(region));
+    stream.fill(place.guard_after, guard_byte(region));
     if (is_all_zeros(planned.start)) {
         stream.fill(data, '\0');
         return;
@@ -158,34 +208,14 @@ void DeviceRegions::restore() {
 
 std::vector<std::string> DeviceRegions::overruns() const {
     std::vector<std::string> lines;
-    std::string zone(guard_bytes, '\0');
     for (std::size_t i = 0; i < places_.size(); ++i) {
-        const Region& region = plan_->regions[i];
-        const Buffer<char>& guarded = places_[i].guarded;
         for (const bool is_end : {false, true}) {
-            if (!region.variable.empty()) {
-                break;
-            }
-            reader_of(device_, guarded)(is_end ? guarded.size() - guard_bytes : region.misalignment,
-                                        zone);
-            if (!is_end) {
-                std::ranges::reverse(zone);
-            }
-            const std::size_t nearest = zone.find_first_not_of(guard_byte(i));
-            if (nearest != std::string::npos) {
-                const std::size_t step = region.layout.element.size();
-                const auto index = [&](std::size_t distance) {
-                    return is_end ? static_cast<std::int64_t>(region.layout.count() +
-                                                              (distance / step))
-                                  : -1 - static_cast<std::int64_t>(distance / step);
-                };
-                const std::int64_t near = index(nearest);
-                const std::int64_t far = index(zone.find_last_not_of(guard_byte(i)));
-                lines.push_back(
-                    fmt::format("the kernel wrote {} of {}, which is {}: at index {}{}",
-                                is_end ? "past the end" : "before the start",
-                                detail::printable(region.name), region.layout.text(), near,
-                                far == near ? "" : fmt::format(", and as far as {}", far)));
+            const std::vector<char> zone =
+                device_.download(is_end ? places_[i].guard_after : places_[i].guard_before);
+            if (std::string line = overrun_in({zone.begin(), zone.end()}, is_end, guard_byte(i),
+                                              plan_->regions[i]);
+                !line.empty()) {
+                lines.push_back(std::move(line));
             }
         }
     }

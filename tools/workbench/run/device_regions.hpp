@@ -16,8 +16,6 @@ ReadBytes reader_of(const Device& device, DeviceSpan<const char> memory);
 /// stream.
 class DeviceRegions {
 public:
-    static constexpr std::size_t guard_bytes = std::size_t{1} << 16U;
-
     /// The plan must outlive it.
     DeviceRegions(Device device, const Plan& plan);
 
@@ -47,11 +45,15 @@ public:
 
 private:
     struct Place {
-        Buffer<char> guarded{};
+        DeviceSpan<char> guard_before{};
+        DeviceSpan<char> guard_after{};
         std::optional<DeviceSpan<char>> data{};
         std::optional<Buffer<char>> pristine{};
         bool has_changed{false};
     };
+
+    /// For buffers that lie end to end, of which there is nearly always one.
+    void allocate(const std::vector<std::size_t>& row);
 
     void load(std::size_t region);
     void restore_one(std::size_t region);
@@ -59,6 +61,7 @@ private:
 
     Device device_;
     const Plan* plan_;
+    std::vector<Buffer<char>> allocations_;
     std::vector<Place> places_;
     std::vector<std::uint64_t> addresses_;
     bool is_loaded_{false};

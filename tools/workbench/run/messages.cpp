@@ -23,9 +23,9 @@ void transfer_plan(auto& wire, auto& plan) {
     auto& [params, regions, tolerances, is_captured] = plan;
     detail::transfer_params(wire, params);
     wire.each(regions, [&](auto& region) {
-        auto& [name, layout, start, use, output, expected, count, misalignment, variable, offset,
-               variable_bytes] = region;
-        wire(name, use, output, count, misalignment, variable, offset, variable_bytes);
+        auto& [name, layout, start, use, output, expected, count, misalignment, follows, variable,
+               offset, variable_bytes] = region;
+        wire(name, use, output, count, misalignment, follows, variable, offset, variable_bytes);
         transfer_layout(wire, layout);
         contents(start);
         wire.maybe(expected, contents);

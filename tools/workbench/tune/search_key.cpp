@@ -41,14 +41,12 @@ std::string setup_of(const Subject& subject, const Plan& plan, const Build& buil
     return hash_of(out.bytes());
 }
 
-std::size_t problem_size_of(const Shape& shape, const Plan& plan) {
-    Extent extent = shape.cover.value_or(usual_shape(plan).cover.value_or(Extent{1, 1, 1}));
-    if (!shape.cover && plan.is_captured) {
-        std::ranges::transform(shape.geometry.grid, shape.geometry.block, extent.begin(),
-                               std::multiplies{});
-    }
+std::size_t problem_size_of(const Space& space, const Shape& usual) {
+    Extent threads{};
+    std::ranges::transform(usual.geometry.grid, usual.geometry.block, threads.begin(),
+                           std::multiplies{});
     std::size_t size = 1;
-    for (const std::int64_t count : extent) {
+    for (const std::int64_t count : space.cover().value_or(usual.cover.value_or(threads))) {
         size = __builtin_mul_overflow(size, count, &size) ? SIZE_MAX : size;
     }
     return size;
@@ -82,7 +80,7 @@ detail::Search search_for(const Subject& subject, const Space& space, const Plan
     }
     search.problem_size = options.problem_size != 0
                               ? options.problem_size
-                              : problem_size_of(space.shape(0, subject.shape_for(plan)), plan);
+                              : problem_size_of(space, subject.shape_for(plan));
     search.setup = setup_of(subject, plan, build, options);
     search.parameters = space.parameters();
     search.variant_count = space.size();

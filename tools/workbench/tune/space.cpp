@@ -130,7 +130,7 @@ Space::Space(const SpaceWords& words, const ShapeWords& shape, const std::vector
     for (const std::string& text : words.constraints) {
         constraints.emplace_back(text, constants_.scope);
     }
-    rule_.emplace(shape, constants_.scope);
+    cover_ = rule_.emplace(shape, constants_.scope).cover(constants_.values);
     list_variants(constraints);
     if (count_ == 0) {
         detail::fail(ErrorCode::bad_request, "no variant meets every --where");

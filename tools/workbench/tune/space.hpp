@@ -46,6 +46,9 @@ public:
 
     [[nodiscard]] Shape shape(std::size_t variant, const Shape& usual) const;
 
+    /// `--cover`, if it was given.
+    [[nodiscard]] const std::optional<Extent>& cover() const noexcept { return cover_; }
+
     /// All of them, in an order that depends on the seed alone.
     [[nodiscard]] std::vector<std::size_t> shuffled(std::uint64_t seed) const;
 
@@ -64,6 +67,7 @@ private:
     std::vector<Choice> choices_;  ///< a row for each variant
     std::size_t count_{0};
     std::optional<ShapeRule> rule_;
+    std::optional<Extent> cover_;
 };
 
 /// `TILE=4 block=128`.
