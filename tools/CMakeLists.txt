@@ -44,7 +44,8 @@ target_link_libraries(gantry-cli PRIVATE gantry-abi gantry-tool-parts gantry-wor
 add_dependencies(gantry-cli gantry-worker)
 
 add_custom_target(examples)
-foreach(example IN ITEMS hash_index hello jacobi many_launches naive_hasher salt sparse_product vadd)
+foreach(example IN ITEMS hash_index hello jacobi many_launches naive_hasher salt sparse_product
+        tuned_transpose vadd)
     string(REPLACE "_" "-" name "example-${example}")
     add_executable(${name} examples/${example}.cpp)
     gantry_build_options(${name})

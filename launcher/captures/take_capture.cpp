@@ -61,7 +61,7 @@ std::string capture_path(const CaptureWish& wish) {
     return environment("GANTRY_CAPTURE_FILE").value_or(name + ".capture");
 }
 
-std::optional<CapturedSource> source_of(const Code& code) {
+std::optional<CapturedSource> captured_source_of(const Code& code) {
     const auto* origin = dynamic_cast<const SourceOrigin*>(code.origin());
     if (origin == nullptr) {
         return std::nullopt;
@@ -83,7 +83,7 @@ CapturedLaunch launch_without_memory(const KernelState& kernel, const LaunchRequ
         .symbol = kernel.signature.symbol(),
         .gpu = kernel.context->device().name,
         .arch = to_string(kernel.code->arch()),
-        .source = source_of(*kernel.code),
+        .source = captured_source_of(*kernel.code),
         .geometry = {.grid = {config.gridDimX, config.gridDimY, config.gridDimZ},
                      .block = {config.blockDimX, config.blockDimY, config.blockDimZ},
                      .shared_bytes = config.sharedMemBytes,

@@ -6,13 +6,24 @@
 
 #include <functional>
 #include <initializer_list>
+#include <optional>
 #include <source_location>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
 namespace gantry::test {
 
 using Phrases = std::initializer_list<std::string_view>;
+
+/// Fails the test if there is none.
+template <class T>
+T present(const std::optional<T>& value) {
+    if (!value) {
+        throw std::logic_error{"an optional value is absent"};
+    }
+    return *value;
+}
 
 void check_says(const std::string& text, Phrases phrases,
                 std::source_location where = std::source_location::current());

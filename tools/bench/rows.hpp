@@ -11,8 +11,8 @@
 namespace gantry::bench {
 
 struct Measurement {
-    Times seconds;
-    std::size_t bytes;      ///< moved by one operation, or 0 for a row that measures latency
+    Times seconds{};
+    std::size_t bytes{0};   ///< moved by one operation, or 0 for a row that measures latency
     bool is_memory{false};  ///< so the two figures are bytes, and not seconds
 };
 

@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <sstream>
 
 namespace gantry::bench {
@@ -112,14 +113,13 @@ double ncu_seconds(const Words& command) {
 
 Measurement run_start(const Device& /*gpu*/) {
     const Scratch scratch;
-    for (const auto& [name, value] : {std::pair{"a.npy", 1.0F}, {"want.npy", 3.0F}}) {
-        scratch.save(name, npy_of("f32", {1024}),
-                     [value = value](std::size_t /*at*/, std::span<char> bytes) {
-                         std::ranges::copy(
-                             std::as_bytes(std::span<const float>{std::vector(1024, value)}),
-                             std::as_writable_bytes(bytes).begin());
-                     });
-    }
+    const auto save = [&](const char* name, float value) {
+        scratch.save(name, npy_of("f32", {1024}), [&](std::size_t /*at*/, std::span<char> bytes) {
+            std::memcpy(bytes.data(), std::vector(1024, value).data(), bytes.size());
+        });
+    };
+    save("a.npy", 1);
+    save("want.npy", 3);
     run_process(scratch.command(GANTRY_CLI, {"compile", "k.cu", "-o", "k.cubin"}));
     const Words ours =
         scratch.command(GANTRY_CLI, {"run", "k.cu", "vadd", "in:a.npy", "2", "in:a.npy",
@@ -178,7 +178,8 @@ Measurement run_memory(const Device& /*gpu*/) {
                                                                      std::string_view piece) {
             workbench::decode_values(layout.element.number, piece, values);
             for (std::size_t i = 0; i < values.size(); ++i) {
-                if (values[i] != static_cast<double>((at / 2) + (2 * i))) {
+                const std::size_t index = (at / layout.element.size()) + i;
+                if (values[i] != 2 * static_cast<double>(index)) {
                     throw workloads::WrongResult{"run/memory: the array has come back wrong"};
                 }
             }
@@ -211,16 +212,15 @@ Measurement tune_parallel(const Device& gpu) {
         const auto in = gpu.upload(ones);
         const workloads::DeviceTimer timer{gpu, gpu.default_stream()};
         for (int variant = 0; variant < 64; ++variant) {
-            const int threads = 64 * (1 + (variant / 8));
+            const int block = 64 * (1 + (variant / 8));
             const int items = 1 + (variant % 8);
             const CompileOptions options{
-                .defines = {{"THREADS", std::to_string(threads)}, {"ITEMS", std::to_string(items)}},
+                .defines = {{"THREADS", std::to_string(block)}, {"ITEMS", std::to_string(items)}},
                 .use_cache = false};
             const Kernel total = gpu.load(source, options).kernel("total");
             auto out = gpu.upload(std::vector{0});
             static_cast<void>(timer.seconds(37, [&] {
-                total.launch({(n + (threads * items) - 1) / (threads * items), threads}, in, out,
-                             n);
+                total.launch({(n + (block * items) - 1) / (block * items), block}, in, out, n);
             }));
             if (gpu.download(out).front() != 37 * n) {
                 throw workloads::WrongResult{"tune/parallel: a variant of the baseline is wrong"};

@@ -7,6 +7,10 @@ namespace gantry::cli {
 
 using Json = nlohmann::ordered_json;
 
+inline Json text_or_null(const std::string& text) {
+    return text.empty() ? Json{} : Json(text);
+}
+
 /// Names come from users' files and need not be UTF-8, which JSON must be.
 inline std::string json_text(const Json& json) {
     return json.dump(2, ' ', false, Json::error_handler_t::replace);

@@ -12,10 +12,6 @@
 namespace gantry::cli {
 namespace {
 
-Json text_or_null(const std::string& text) {
-    return text.empty() ? Json{} : Json(text);
-}
-
 template <class T>
 Json value_or_null(const std::optional<T>& value) {
     return value ? Json(*value) : Json{};

@@ -22,6 +22,7 @@ add_library(gantry-workbench STATIC
     run/device_regions.cpp
     run/local_runner.cpp
     run/messages.cpp
+    run/output_checks.cpp
     run/remote_runner.cpp
     run/timing.cpp
     subject.cpp

@@ -54,7 +54,7 @@ void OutputFile::finish() {
 
 fs::path real_path(const std::string& path) {
     std::error_code error;
-    fs::path real = fs::weakly_canonical(fs::absolute(path, error), error);
+    const fs::path real = fs::weakly_canonical(fs::absolute(path, error), error);
     return error ? fs::path{path} : real;
 }
 

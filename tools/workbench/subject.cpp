@@ -7,6 +7,10 @@
 
 namespace gantry::workbench {
 
+Build Subject::precompiled(std::string_view name) const {
+    return build_from(image.value(), name);  // NOLINT(bugprone-unchecked-optional-access)
+}
+
 Plan Subject::plan_for(const Build& build) const {
     Plan plan = capture ? capture->plan : plan_from_words(words, build);
     plan.tolerances = tolerances;

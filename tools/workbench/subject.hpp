@@ -26,6 +26,9 @@ struct Subject {
 
     std::optional<detail::DeviceInfo> gpu{};
 
+    /// For one with no source.
+    [[nodiscard]] Build precompiled(std::string_view name) const;
+
     /// Checks the arguments against the build.
     [[nodiscard]] Plan plan_for(const Build& build) const;
 

@@ -83,9 +83,9 @@ Compiled compile_relocatable(const Source& source, CompileOptions options, bool 
     return compiled;
 }
 
-class Link {
+class Linking {
 public:
-    explicit Link(const LinkOptions& options)
+    explicit Linking(const LinkOptions& options)
         : options_{&options}, arch_{chosen_arch(options.arch)} {
         job_.linker = nvjitlink_library().build;
         job_.time_limit = checked_time_limit(options.time_limit);
@@ -196,7 +196,7 @@ Image link(const std::vector<LinkInput>& inputs, const LinkOptions& options) {
     if (inputs.empty()) {
         detail::fail(ErrorCode::bad_request, "a link needs at least one input");
     }
-    detail::Link whole{options};
+    detail::Linking whole{options};
     for (const LinkInput& input : inputs) {
         std::visit([&](const auto& kind) { whole.add(kind); }, detail::Access::state(input)->input);
     }

@@ -30,8 +30,7 @@ TEST_CASE_FIXTURE(Recorded,
     const TuningResults results = TuningResults::read(golden_results());
     const auto best =
         results.best(gpu, tuned_source(), "scale<T,UNROLL>", 5000, {.defines = {{"STEP", "9"}}});
-    REQUIRE(best.has_value());
-    const TunedVariant& variant = best.value();
+    const TunedVariant variant = present(best);
     CHECK(variant.kernel() == "scale<float, 2>");
     CHECK(variant.value("STEP") == "-1");
     CHECK(variant.microseconds() == 4.5);
@@ -53,7 +52,7 @@ TEST_CASE_FIXTURE(Recorded,
 
     // That of another GPU is nearer still, but this one's comes first.
     const TunedVariant large =
-        results.best(gpu, tuned_source(), "scale<T, UNROLL>", 90'000'000).value();
+        present(results.best(gpu, tuned_source(), "scale<T, UNROLL>", 90'000'000));
     CHECK(large.problem_size() == 1'000'000);
     check_error(ErrorCode::bad_request, {"tuned with a grid"},
                 [&] { static_cast<void>(large.cover(5)); });

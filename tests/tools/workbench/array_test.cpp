@@ -36,8 +36,8 @@ std::string npy_with(std::string_view header, std::size_t data_bytes) {
 template <class T, class Reference>
 Comparison compared(const char* type, const std::vector<T>& values, const char* reference_type,
                     const std::vector<Reference>& expected, const Tolerances& tolerances = {}) {
-    Comparer comparer{{element_called(type).value(), {2, values.size() / 2}},
-                      element_called(reference_type).value().number,
+    Comparer comparer{{present(element_called(type)), {2, values.size() / 2}},
+                      present(element_called(reference_type)).number,
                       tolerances};
     comparer.add(0, raw_bytes(values), raw_bytes(expected));
     return comparer.result("C", "c.npy");

@@ -158,7 +158,7 @@ TEST_CASE_FIXTURE(Capturing,
     std::vector<int> seen;
     recording().on_launch = [&](const RecordedLaunch& launch) {
         std::array<const int*, 2> pointers{};
-        std::memcpy(pointers.data(), launch.params.data(), sizeof pointers);
+        std::memcpy(&pointers, launch.params.data(), sizeof pointers);
         REQUIRE(pointers[0] - pointers[1] == 4);
         seen.assign(pointers[1], pointers[0] + 4);
     };
@@ -210,9 +210,8 @@ TEST_CASE_FIXTURE(Recorded, "a capture of version 1 opens whole") {
     const detail::CapturedLaunch launch = workbench::open_capture(golden).launch;
     CHECK(launch.kernel == "sum");
     CHECK(launch.arch == "sm_90");
-    REQUIRE(launch.source.has_value());
-    CHECK(launch.source.value().code == captured_code);
-    CHECK(launch.source.value().options.defines.at(0).value == "2");
+    CHECK(present(launch.source).code == captured_code);
+    CHECK(present(launch.source).options.defines.at(0).value == "2");
     CHECK(launch.params.at(0).type_code == "{0:**f4,8:i4}16");
     recording().on_launch = do_sum;
     const workbench::Outcome outcome = replayed_here(golden);

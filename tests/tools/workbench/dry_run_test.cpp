@@ -201,15 +201,15 @@ TEST_CASE("expressions follow C and refuse what has no value") {
     CHECK(value_of("1 << 2 + 1 >= 8 == !0") == 1);
     CHECK(value_of("T == float && T != double && (0x10 >> 1 < 9 || 1 / 0)") == 1);
     CHECK(value_of("A == 0 && 1 / 0") == 0);
-    for (const auto& [text, problem] : {std::pair{"A / 0", "divides by zero"},
-                                        {"1 << 63", "overflows"},
-                                        {"T + 1", "not a whole number"},
-                                        {"B", "one of A, T"},
-                                        {"(1", "lacks a ')'"},
-                                        {"A = 6", "from '= 6' on"},
-                                        {"", "lacks a number"}}) {
-        check_error(ErrorCode::bad_request, {problem},
-                    [&, &text = text] { static_cast<void>(value_of(text)); });
+    for (const auto& bad : {std::pair{"A / 0", "divides by zero"},
+                            {"1 << 63", "overflows"},
+                            {"T + 1", "not a whole number"},
+                            {"B", "one of A, T"},
+                            {"(1", "lacks a ')'"},
+                            {"A = 6", "from '= 6' on"},
+                            {"", "lacks a number"}}) {
+        check_error(ErrorCode::bad_request, {bad.second},
+                    [&] { static_cast<void>(value_of(bad.first)); });
     }
     check_error(ErrorCode::bad_request, {"longer than"},
                 [&] { static_cast<void>(value_of(std::string(100'000, '('))); });

@@ -148,15 +148,34 @@ TEST_CASE("a search passes bad variants and the library launches its best") {
           R"({"faulted":2,"hung":2,"not-compiled":2,"not-launched":0,"right":2,"wrong":4})");
     CHECK(desk.files() == Words{"k.cu", "tuning.json"});
 
-    const TunedVariant best = TuningResults::read(desk.path() / "tuning.json")
-                                  .best(gpu, source, "twice<WAIT>", 5000)
-                                  .value();
+    const TunedVariant best = present(
+        TuningResults::read(desk.path() / "tuning.json").best(gpu, source, "twice<WAIT>", 5000));
     CHECK(best.kernel() == "twice<0>");
     auto out = gpu.allocate<int>(5000);
     gpu.load(source, best.options())
         .kernel(best.kernel())
         .launch(best.cover(5000), gpu.upload(std::vector(5000, 21)), out, 5000);
     CHECK(gpu.download(out) == std::vector(5000, 42));
+}
+
+TEST_CASE("the tutorial's kernels are right and its host launches the tuned one" *
+          doctest::skip(!has_numpy)) {
+    require_gpu();
+    const Desk desk{real_driver};
+    const std::string tiled = project_file("tools/examples/transpose/tiled.cu");
+    desk.python(
+        "a = np.random.rand(300, 300).astype('f4'); np.save('a.npy', a); np.save('want.npy', a.T)");
+    const Words arguments{"transpose", "in:a.npy", "out:t.npy:300x300", "300",
+                          "--cover",   "300,300",  "--expect",          "want.npy"};
+    desk.must(0, Words{"run", project_file("tools/examples/transpose/naive.cu")} + arguments);
+    const Words space{"--block",    "TILE,ROWS", "--per-thread", "1,TILE/ROWS", "--param",
+                      "TILE=16,64", "--param",   "ROWS=2,16",    "--param",     "PAD=0,1"};
+    CHECK(desk.json(0, Words{"tune", tiled} + arguments + space)
+              .at("searches")[0]
+              .at("verdicts")
+              .at("right") == 8);
+    check_says(run({example_program("tuned-transpose"), tiled, desk.path() / "tuning.json"}).out,
+               {"out[1] is 1000"});
 }
 
 TEST_CASE("two ranks of mpirun take turns on a GPU" * doctest::skip(!has_mpirun)) {
@@ -227,8 +246,8 @@ __global__ void gather(const Parts* parts, float* out, const float** first, int 
     auto first = gpu.upload(std::vector<const float*>(1));
 
     setenv("GANTRY_CAPTURE", "gather@2", 1);  // NOLINT(concurrency-mt-unsafe)
-    setenv("GANTRY_CAPTURE_FILE", (desk.path() / "k.capture").c_str(),
-           1);  // NOLINT(concurrency-mt-unsafe)
+    const std::string file = desk.path() / "k.capture";
+    setenv("GANTRY_CAPTURE_FILE", file.c_str(), 1);  // NOLINT(concurrency-mt-unsafe)
     const Module module = gpu.load(Source::text(code), {.defines = {{"SCALE", "3"}}});
     module.set("factor", 0.5F);
     const Kernel gather = module.kernel("gather");

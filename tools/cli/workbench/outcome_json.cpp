@@ -5,10 +5,6 @@
 namespace gantry::cli {
 namespace {
 
-Json text_or_null(const std::string& text) {
-    return text.empty() ? Json{} : Json(text);
-}
-
 Json array_json(const std::string& name, const workbench::Layout& layout) {
     return {{"name", name}, {"type", layout.element.name()}, {"shape", layout.shape}};
 }

@@ -99,8 +99,7 @@ private:
 
     workbench::Build build_of(const workbench::Subject& subject) {
         if (!subject.source) {
-            return workbench::build_from(subject.image.value(),
-                                         subject.kernel);  // NOLINT(*-unchecked-optional-access)
+            return subject.precompiled(subject.kernel);
         }
         const CompileOptions options = detail::with_instance_of(subject.options, subject.kernel);
         const Image image =

@@ -12,8 +12,8 @@ namespace gantry::workbench {
 inline constexpr std::size_t max_npy_header_bytes = std::size_t{1} << 17U;
 
 struct NpyHeader {
-    Layout layout;
-    std::size_t size;  ///< and so where the data starts
+    Layout layout{};
+    std::size_t size{0};  ///< and so where the data starts
 };
 
 bool starts_as_npy(std::string_view bytes) noexcept;

@@ -21,7 +21,8 @@ std::size_t product_of(const Index& extents) {
 /// Counts through the first `axes` axes, the last of them fastest. False after the end.
 bool advance(Index& index, const Index& ends, const Index& steps, std::size_t axes) {
     while (axes-- > 0) {
-        if ((index[axes] += steps[axes]) < ends[axes]) {
+        index[axes] += steps[axes];
+        if (index[axes] < ends[axes]) {
             return true;
         }
         index[axes] = 0;

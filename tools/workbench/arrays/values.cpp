@@ -90,7 +90,7 @@ template void decode_values(NumberFormat, std::string_view, std::vector<long dou
 
 std::string value_text(NumberFormat format, std::string_view bytes) {
     return format.kind == Kind::long_double
-               ? fmt::format("{}", static_cast<double>(value_at<long double>(bytes.data())))
+               ? fmt::format("{}", static_cast<double>(value_at<long double>(&bytes.front())))
                : number_text(format, reinterpret_cast<const std::byte*>(bytes.data()));
 }
 

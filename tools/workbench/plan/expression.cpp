@@ -129,12 +129,18 @@ private:
         return left;
     }
 
+    /// `-x` is `0 - x`, and `!x` is `0 == x`.
+    Expression::Evaluate from_zero(std::string_view token) {
+        return combined(*std::ranges::find(binary_operators, token, &Operator::token), constant({}),
+                        unary());
+    }
+
     Expression::Evaluate unary() {
         if (takes('-')) {
-            return combined(*operator_at("-"), constant({}), unary());
+            return from_zero("-");
         }
         if (takes('!')) {
-            return combined(*operator_at("=="), constant({}), unary());
+            return from_zero("==");
         }
         if (!takes('(')) {
             return operand();

@@ -75,7 +75,8 @@ std::optional<BufferWord> parse_buffer(std::string_view text) {
     const auto drop_last_part = [&] {
         rest.remove_suffix(std::min(last_part().size() + 1, rest.size()));
     };
-    if (last_part() != rest && (word.element = element_called(last_part()))) {
+    word.element = last_part() == rest ? std::nullopt : element_called(last_part());
+    if (word.element) {
         drop_last_part();
     }
     const auto shape = parse_shape(last_part());

@@ -12,8 +12,7 @@ Build build_variant(const Subject& subject, const Space& space, std::size_t vari
                     detail::Worker& worker) {
     const std::string kernel = space.kernel(variant);
     if (!subject.source) {
-        return build_from(subject.image.value(),
-                          kernel);  // NOLINT(bugprone-unchecked-optional-access)
+        return subject.precompiled(kernel);
     }
     const detail::Job job = detail::make_job(
         *subject.source,
@@ -35,14 +34,14 @@ BuildQueue::BuildQueue(const Subject& subject, const Space& space,
     : subject_{&subject},
       space_{&space},
       most_ahead_{4 * std::size_t{jobs}},
-      ahead_{is_eager ? most_ahead_ : 1} {
+      ahead_{is_eager ? most_ahead_ : 1},
+      wanted_{is_eager ? ahead_ : 0} {
     for (const std::size_t variant : variants) {
         if (groups_.empty() || !space.have_one_build(groups_.back().front(), variant)) {
             groups_.emplace_back();
         }
         groups_.back().push_back(variant);
     }
-    wanted_ = is_eager ? ahead_ : 0;
     while (threads_.size() < std::min<std::size_t>(jobs, groups_.size())) {
         threads_.push_back(
             detail::start_thread([this](const std::stop_token& stop) { work(stop); }));

@@ -50,7 +50,7 @@ private:
     std::size_t ahead_;
     std::size_t begun_{0};
     std::size_t taken_{0};
-    std::size_t wanted_{0};  ///< how many may have been begun
+    std::size_t wanted_;  ///< how many may have been begun
     std::map<std::size_t, Batch> ready_;
     std::vector<std::jthread> threads_;
 };

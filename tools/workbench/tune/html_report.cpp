@@ -36,7 +36,7 @@ h2, p, figcaption { overflow-wrap: anywhere; }
 h2 { margin: 2.5rem 0 .25rem; }
 .plots { display: grid; gap: 1rem; grid-template-columns: repeat(auto-fill, minmax(min(22rem, 100%), 1fr)); }
 figure { margin: 0; }
-figcaption { font-weight: 600; text-align: center; }
+figcaption { font-weight: 600; text-align: center; padding-left: 16%; }
 svg { width: 100%; font-size: 12px; }
 svg text { fill: currentColor; }
 svg line { stroke: var(--rule); }
@@ -45,7 +45,7 @@ svg circle { fill: var(--dot); opacity: .55; }
 svg .best { fill: var(--best); opacity: 1; }
 .rows { overflow-x: auto; }
 table { border-collapse: collapse; margin: 1rem 0; font-variant-numeric: tabular-nums; }
-th, td { padding: .2rem .7rem; text-align: right; border-bottom: 1px solid var(--rule); vertical-align: top; }
+th, td { padding: .2rem .7rem; text-align: right; white-space: nowrap; border-bottom: 1px solid var(--rule); vertical-align: top; }
 .why { text-align: left; white-space: pre-wrap; font-family: monospace; font-size: 13px; }
 </style>
 </head>
@@ -104,7 +104,7 @@ std::string plot(const Search& search, std::size_t parameter, Variants right) {
             axis.height_of(axis.time_at(part)) + 4, time_text(axis.time_at(part)));
     }
     std::map<std::string_view, double> places;
-    const std::size_t labelled = detail::divide_up<std::size_t>(values.size(), 8);
+    const auto labelled = detail::divide_up<std::size_t>(values.size(), 8);
     for (std::size_t i = 0; i < values.size(); ++i) {
         const double x = places[values[i]] = left + (step * (static_cast<double>(i) + 0.5));
         if (i % labelled == 0) {
@@ -162,8 +162,8 @@ std::string table(const Search& search, Variants variants, std::string_view head
 std::string right_section(const Search& search, Variants right) {
     const TriedVariant& best = *right.front();
     std::string html = fmt::format(
-        "<p>The best is <strong>{}</strong>, at {}. Each dot is a variant, and the line joins the "
-        "fastest for each value.</p>\n"
+        "<p>The best is <strong>{}</strong>, at {}. Each dot is a variant, on a logarithmic scale, "
+        "and the line joins the fastest for each value.</p>\n"
         "<div class=\"plots\">\n",
         xml_text(variant_text(search.parameters, best.values)), time_text(best.times.median));
     for (std::size_t i = 0; i < search.parameters.size(); ++i) {
@@ -218,8 +218,9 @@ std::string section(const Search& search) {
 
 std::string html_report(const detail::TuningFile& file) {
     std::string html{page_start};
-    std::for_each(file.searches.rbegin(), file.searches.rend(),
-                  [&](const Search& search) { html += section(search); });
+    for (std::size_t i = file.searches.size(); i-- > 0;) {
+        html += section(file.searches[i]);
+    }
     return html + "</body>\n</html>\n";
 }
 

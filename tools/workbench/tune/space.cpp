@@ -127,6 +127,7 @@ Space::Space(const SpaceWords& words, const ShapeWords& shape, const std::vector
                      "there is nothing to tune: give --param, or --blocks in place of --block");
     }
     std::vector<Expression> constraints;
+    constraints.reserve(words.constraints.size());
     for (const std::string& text : words.constraints) {
         constraints.emplace_back(text, constants_.scope);
     }
