@@ -96,7 +96,7 @@ std::string fish_script(const CLI::App& app) {
     };
     std::string script = R"(function __gantry_in
     set -l typed (commandline -opc)[2..]
-    test "$typed[1..(count $argv)]" = "$argv"
+    string match -q -- "$argv *" "$typed "
 end
 function __gantry_after
     set -l typed (commandline -opc)[2..]

@@ -58,6 +58,7 @@ TEST_CASE("a run's JSON has its time and its speed against the peak") {
     CHECK(timing.at("gb_per_s").get<double>() == doctest::Approx(12'000 / 1e-3 / 1e9));
     CHECK(timing.at("peak_gb_per_s") == 100);
     CHECK(desk.json(0, command + Words{"--runs", "0"}).at("timing").is_null());
+    CHECK(desk.json(0, command + Words{"--cover", "0"}).at("timing").is_null());
 }
 
 TEST_CASE("spills are told from other local memory" * doctest::skip(GANTRY_CUDA_VERSION < 13'000)) {

@@ -73,6 +73,12 @@ TEST_CASE("a wrong variant has no time and a search with no right one fails") {
     CHECK_FALSE(desk.searches()[0].at("variants")[0].contains("median_us"));
 }
 
+TEST_CASE("a variant with nothing to do is not the fastest") {
+    const TuneDesk desk;
+    desk.must(1, plain_search() + Words{"--cover", "0", "--blocks", "32"});
+    CHECK(desk.verdicts().at("32 ") == "not-launched");
+}
+
 TEST_CASE("template arguments and constraints and expressions shape a search") {
     const TuneDesk desk;
     desk.must(

@@ -83,9 +83,7 @@ private:
         };
 
         const double seconds = launch_once(trial, launch);
-        if (outcome.geometry.grid[0] != 0) {
-            outcome.usage = usage_of(kernel, outcome.geometry);
-        }
+
         regions_->note_changes();
         judge_wrong(outcome, regions_->overruns());
         checks_.look_at_regions(trial, outcome);
@@ -94,8 +92,9 @@ private:
         }
         std::list<OutputFile> files =
             trial.delivers ? unfinished_outputs() : std::list<OutputFile>{};
-        {
+        if (outcome.geometry.grid[0] != 0) {
             const PrintingTo silence{Printing::nowhere};
+            outcome.usage = usage_of(kernel, outcome.geometry);
             outcome.times =
                 time_launches(device_, {[this] { regions_->restore(); }, launch, seconds}, trial);
         }

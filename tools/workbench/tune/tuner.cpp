@@ -46,6 +46,9 @@ Tuner::Tuner(const Subject& subject, const Space& space, TuneOptions options)
         first_failure = first_failure.value_or(std::get<Error>(batch->build));
     }
     const Error& error = first_failure.value();  // NOLINT(bugprone-unchecked-optional-access)
+    if (error.code() == ErrorCode::not_found) {
+        throw Error{error};
+    }
     detail::fail(
         error.code(), "none of {} variants that were tried compiles. The first, {}, gives:\n{}",
         candidates().size(), variant_text(space.parameters(), space.values(0)), error.what());
@@ -167,8 +170,11 @@ TriedVariant Tuner::measure(RemoteRunner& runner, const Batch& batch, std::size_
         }
     }
     const Outcome outcome = run_alone(runner, trial);
-    if (outcome.verdict != Verdict::right || !outcome.times) {
+    if (outcome.verdict != Verdict::right) {
         return failed(outcome.verdict, outcome.message);
+    }
+    if (!outcome.times) {
+        return failed(Verdict::not_launched, "its grid has no blocks");
     }
     tried.kernel = search_.kernel == subject_->kernel ? space_->kernel(variant) : search_.kernel;
     tried.geometry = outcome.geometry;
