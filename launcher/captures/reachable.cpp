@@ -105,7 +105,8 @@ std::optional<std::size_t> Reachable::region_at(std::uint64_t address, const Nam
 std::optional<std::size_t> Reachable::region_or_its_neighbour(std::optional<std::size_t> starting,
                                                               std::uint64_t address,
                                                               const Name& name) {
-    const std::optional<std::size_t> ending = region_at(address - 1, name);
+    const std::optional<std::size_t> ending =
+        region_at(address - 1, [&] { return "what ends at " + name(); });
     if (!starting || !ending) {
         return starting ? starting : ending;
     }

@@ -26,14 +26,14 @@ gantry_add_abi_test(NAME built-abi LOCK k.lock FILE k.ptx)
     const auto test = [&] {
         return run({GANTRY_CTEST, "--test-dir", build, "--output-on-failure"}).out;
     };
-    check_says(test(), {"0 tests failed out of 2"});
+    check_says(test(), {"100% tests passed", "out of 2"});
 
     set_kernel(".param .f32 n");
     check_says(test(), {"2 tests failed out of 2", "BREAK: parameter n changed"});
     check_says(contents_of(build / "abi.xml"), {R"(failures="1")"});
 
     must_run({GANTRY_CMAKE, "--build", build, "--target", "kernel-abi-update"});
-    check_says(test(), {"0 tests failed out of 2"});
+    check_says(test(), {"100% tests passed", "out of 2"});
 }
 
 }  // namespace gantry::test

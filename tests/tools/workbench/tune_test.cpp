@@ -141,6 +141,17 @@ TEST_CASE("a changed source or header or input starts a search beside the old on
     }
 }
 
+TEST_CASE("a header that is edited during a search ends it") {
+    const TuneDesk desk;
+    desk.write("h.cu", "#include \"k.cu\"\n");
+    Background search =
+        desk.start({"tune", "h.cu", "plain", "zeros:1", "--param", "N=1..1000", "--jobs", "1"});
+    REQUIRE(comes_true([&] { return std::filesystem::exists(desk.path() / "tuning.json"); }));
+    std::filesystem::rename(desk.write("new", desk.read("k.cu") + "\n"), desk.path() / "k.cu");
+    check_failure(search.wait(), 2, {"k.cu has changed during the search"});
+    CHECK_FALSE(desk.verdicts().empty());
+}
+
 TEST_CASE("a bad search is refused and leaves the results alone") {
     const TuneDesk desk;
     const auto refused = [&](const Words& flags, Phrases phrases) {

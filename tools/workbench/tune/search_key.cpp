@@ -18,6 +18,10 @@ std::string hash_of(std::string_view bytes) {
     return detail::to_hex(detail::digest_of(bytes));
 }
 
+const detail::SourceOrigin* source_behind(const Build& build) {
+    return dynamic_cast<const detail::SourceOrigin*>(detail::origin_of(build.image));
+}
+
 /// A later release may hash more, which only means that it measures again.
 std::string setup_of(const Subject& subject, const Plan& plan, const Build& build,
                      const TuneOptions& options) {
@@ -31,12 +35,11 @@ std::string setup_of(const Subject& subject, const Plan& plan, const Build& buil
         const detail::FileStamp stamp = DataFile{input}.stamp();
         out(stamp.size, stamp.modified);
     }
-    if (const auto* origin =
-            dynamic_cast<const detail::SourceOrigin*>(detail::origin_of(build.image))) {
+    if (const detail::SourceOrigin* origin = source_behind(build)) {
         out(origin->job().compiler);
-        for (const detail::Dependency& header : origin->users_headers()) {
-            out(header.content);
-        }
+    }
+    for (const auto& header : headers_of(build)) {
+        out(header.second);
     }
     return hash_of(out.bytes());
 }
@@ -85,6 +88,18 @@ detail::Search search_for(const Subject& subject, const Space& space, const Plan
     search.parameters = space.parameters();
     search.variant_count = space.size();
     return search;
+}
+
+HeaderSums headers_of(const Build& build) {
+    HeaderSums sums;
+    if (const detail::SourceOrigin* origin = source_behind(build)) {
+        for (const detail::Dependency& header : origin->users_headers()) {
+            if (header.content) {
+                sums.emplace(header.path, *header.content);
+            }
+        }
+    }
+    return sums;
 }
 
 std::string place_of(const detail::DeviceInfo& gpu) {

@@ -37,6 +37,7 @@ Tuner::Tuner(const Subject& subject, const Space& space, TuneOptions options)
     while (const auto batch = builds.next()) {
         if (const Build* build = std::get_if<Build>(&batch->build)) {
             plan_ = subject.plan_for(*build);
+            headers_ = headers_of(*build);
             search_ = search_for(subject, space, plan_, *build, options_);
             for (Region& region : plan_.regions) {
                 region.output.clear();
@@ -104,6 +105,18 @@ Trial Tuner::trial_for(const Build& build, std::size_t variant) const {
             .earlier = reference_ ? Earlier::reference : Earlier::nothing};
 }
 
+/// Its time would be stored beside those of other code.
+void Tuner::check_headers_unchanged(const Build& build) const {
+    for (const auto& [path, sum] : headers_of(build)) {
+        if (const auto first = headers_.find(path);
+            first != headers_.end() && first->second != sum) {
+            detail::fail(ErrorCode::bad_input,
+                         "{} has changed during the search; what was measured before that is in {}",
+                         path, options_.results);
+        }
+    }
+}
+
 /// Ranks that have to share a GPU would slow each other's kernels.
 Outcome Tuner::run_alone(RemoteRunner& runner, const Trial& trial) const {
     std::optional<Exclusive> turn;
@@ -157,6 +170,7 @@ TriedVariant Tuner::measure(RemoteRunner& runner, const Batch& batch, std::size_
     if (const Error* error = std::get_if<Error>(&batch.build)) {
         return failed(Verdict::not_compiled, error->what());
     }
+    check_headers_unchanged(std::get<Build>(batch.build));
     Trial trial;
     try {
         trial = trial_for(std::get<Build>(batch.build), variant);

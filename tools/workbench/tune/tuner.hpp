@@ -5,6 +5,7 @@
 #include "tools/workbench/tune/ranks.hpp"
 
 #include <functional>
+#include <map>
 #include <string>
 
 namespace gantry::workbench {
@@ -51,6 +52,7 @@ private:
     [[nodiscard]] std::vector<std::size_t> candidates() const;
     [[nodiscard]] Trial trial_for(const Build& build, std::size_t variant) const;
     [[nodiscard]] Outcome run_alone(RemoteRunner& runner, const Trial& trial) const;
+    void check_headers_unchanged(const Build& build) const;
     void find_reference(RemoteRunner& runner, const TuneEvents& events);
     [[nodiscard]] detail::TriedVariant measure(RemoteRunner& runner, const Batch& batch,
                                                std::size_t variant) const;
@@ -60,6 +62,7 @@ private:
     TuneOptions options_;
     Plan plan_;
     detail::Search search_;
+    std::map<std::string, detail::Digest> headers_;
     std::string gpu_lock_;
     std::optional<Trial> reference_;  ///< if the plan expects nothing
 };
