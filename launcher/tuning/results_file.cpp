@@ -161,6 +161,7 @@ std::string search_text(const Search& search) {
         parameters.push_back(Stored{{"name", name}, {"kind", word}, {"values", values}}.dump());
     }
     std::vector<std::string> variants;
+    variants.reserve(search.variants.size());
     for (const TriedVariant& variant : search.variants) {
         variants.push_back(variant_json(variant, search.parameters).dump());
     }

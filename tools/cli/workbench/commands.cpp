@@ -14,7 +14,8 @@ namespace {
 template <class Number, class Place>
 CLI::Option* add_number(CLI::App& command, const char* name, const char* value, Place& place,
                         Number least, Number most, const char* help) {
-    const auto read = [=, &place](const std::string& text) {
+    const auto read = [=, &place](const CLI::results_t& texts) {
+        const std::string& text = texts.back();
         Number number{};
         const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
         const bool is_good =
@@ -24,8 +25,9 @@ CLI::Option* add_number(CLI::App& command, const char* name, const char* value, 
                 name, fmt::format("it must be a number from {} to {}", least, most)};
         }
         place = number;
+        return true;
     };
-    return command.add_option_function<std::string>(name, read, help)->type_name(value);
+    return command.add_option(name, CLI::callback_t{read}, help)->type_name(value);
 }
 
 void add_shape_flags(CLI::App& command, workbench::ShapeWords& shape) {
