@@ -68,10 +68,10 @@ Journal::Journal(std::string path, detail::Search search)
               path_);
       }} {}
 
-void Journal::add(detail::TriedVariant variant) {
+void Journal::add(detail::TriedVariant variant, bool is_last) {
     const Uninterrupted whole;
     unsaved_.variants.push_back(std::move(variant));
-    if (Clock::now() >= next_save_) {
+    if (!is_last && Clock::now() >= next_save_) {
         save();
     }
 }

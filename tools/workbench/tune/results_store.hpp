@@ -38,7 +38,8 @@ class Journal {
 public:
     Journal(std::string path, detail::Search search);
 
-    void add(detail::TriedVariant variant);
+    /// The last is left for `save`, so that only one rank's `then` sees the search complete.
+    void add(detail::TriedVariant variant, bool is_last);
     void save(const std::function<void(const detail::TuningFile&)>& then = {});
 
 private:

@@ -229,8 +229,8 @@ void Tuner::run(const TuneEvents& events) {
         for (std::optional<Batch> batch; has_time() && (batch = builds.next());) {
             for (std::size_t i = 0; i < batch->variants.size() && has_time(); ++i) {
                 const TriedVariant tried = measure(runner, *batch, batch->variants[i]);
-                journal.add(tried);
-                events.progress(++done, left.size(), tried);
+                journal.add(tried, ++done == left.size());
+                events.progress(done, left.size(), tried);
             }
         }
     } catch (const Error&) {
