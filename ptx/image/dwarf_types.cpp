@@ -24,6 +24,15 @@ std::string entry_name(const DwarfEntry& entry) {
     return std::string{entry.name.substr(0, 512)};
 }
 
+/// With no scope. It is empty if NVVM invented it, for a struct that has none.
+std::string record_name(const DwarfEntry& entry) {
+    std::string name = entry_name(entry);
+    if (name.starts_with("_Z")) {
+        name = comparable(name_of(name)).substr(0, 512);
+    }
+    return name.starts_with("__C") || name.starts_with("_Z") || name.starts_with('{') ? "" : name;
+}
+
 /// A type, and how many levels it has.
 struct Built {
     TypeRef type{bare(Kind::unknown)};
@@ -239,15 +248,14 @@ private:
     }
 
     Built record(const DwarfEntry& entry, Reach reach) {
-        const std::string name = entry_name(entry);
+        const std::string name = record_name(entry);
         // The name has no scope, and only the libraries call a template `complex`.
         const TypeRef known = standard_type(name.starts_with("complex<") ? "std::" + name : name);
         if (known && known->size == entry.byte_size) {
             return {known};
         }
         const bool is_union = entry.tag == DwarfTag::union_type;
-        // NVVM invents a name for one that has none.
-        const bool has_name = !name.empty() && !name.starts_with("__C") && !name.starts_with("_Z");
+        const bool has_name = !name.empty();
         Type type{.kind = Kind::record,
                   .spelling = has_name ? name : std::string{is_union ? "union" : "struct"},
                   .size = entry.byte_size,

@@ -14,7 +14,7 @@ namespace {
 using detail::Product;
 
 /// To be raised when one source would be described otherwise than before.
-constexpr unsigned describe_recipe = 1;
+constexpr unsigned describe_recipe = 2;
 
 /// Each pointer in a chain of structs takes one more compile.
 constexpr int max_pointer_depth = 32;
