@@ -1,4 +1,12 @@
-target_sources(gantry PRIVATE
+target_sources(gantry-objects PRIVATE
+    c_api/arguments.cpp
+    c_api/boundary.cpp
+    c_api/compiling.cpp
+    c_api/devices.cpp
+    c_api/handles.cpp
+    c_api/images.cpp
+    c_api/launching.cpp
+    c_api/modules.cpp
     capture.cpp
     captures/capture_file.cpp
     captures/reachable.cpp
@@ -40,4 +48,4 @@ target_sources(gantry PRIVATE
     tuning/tuning.cpp
     watched_module.cpp
 )
-gantry_embed_text(gantry kernels/hasher.cu kernels/reduction.cu kernels/vadd.cu)
+gantry_embed_text(gantry-objects kernels/hasher.cu kernels/reduction.cu kernels/vadd.cu)

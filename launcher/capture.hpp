@@ -18,7 +18,7 @@ namespace gantry::detail {
 struct KernelState;
 
 struct GraphLaunch {
-    std::shared_ptr<const KernelState> kernel;
+    Shared<const KernelState> kernel;
     LaunchRequest request;  ///< with no stream
     CUgraphNode node;       ///< null if it had no blocks
     Holdings held;

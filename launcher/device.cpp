@@ -84,6 +84,10 @@ Module Device::load(const Image& image) const {
     return detail::load_module(state_->context, image);
 }
 
+Module Device::load(const Source& source) const {
+    return load(source, {});
+}
+
 Module Device::load(const Source& source, CompileOptions options) const {
     return load_compiled(state_->context, compile(source, options_for(state_->context->device(),
                                                                       std::move(options))));

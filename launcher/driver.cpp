@@ -1,6 +1,7 @@
 #include "launcher/driver.hpp"
 
 #include "ptx/host/fail.hpp"
+#include "ptx/host/immortal.hpp"
 
 namespace gantry::detail {
 namespace {
@@ -57,8 +58,7 @@ void* EntryPoints::address_of(const char* name) const {
 }
 
 const Driver& open_driver() {
-    // Never destroyed, so that it outlives the host's static objects.
-    return *new Driver;
+    return kept_for_good(new Driver);
 }
 
 std::string failure_text(std::string_view call, std::string_view subject, CUresult result) {

@@ -74,11 +74,11 @@ void Kernel::launch_described(const detail::LaunchCall& call,
                               std::span<const detail::Argument> arguments) const {
     const std::size_t size = Access::state(state_->signature)->param_bytes;
     if (std::array<std::byte, 64> small{}; size <= small.size()) [[likely]] {
-        pack_and_submit(state_.pointer(), call, arguments, std::span{small}.first(size));
+        pack_and_submit(state_, call, arguments, std::span{small}.first(size));
     } else if (size <= 1024) {
-        launch_with_room<1024>(state_.pointer(), call, arguments);
+        launch_with_room<1024>(state_, call, arguments);
     } else {
-        launch_with_room<detail::max_param_bytes>(state_.pointer(), call, arguments);
+        launch_with_room<detail::max_param_bytes>(state_, call, arguments);
     }
 }
 
@@ -100,8 +100,7 @@ Kernel Kernel::strict() const {
 void Kernel::launch_packed(const detail::LaunchCall& config,
                            std::span<const std::byte> block) const {
     state_->signature.check_block(block);
-    submit(state_.pointer(), config, {{}, block, 0},
-           stream_for(*state_, Access::state(config.config())));
+    submit(state_, config, {{}, block, 0}, stream_for(*state_, Access::state(config.config())));
 }
 
 Occupancy Kernel::occupancy(const LaunchConfig& config) const {

@@ -30,7 +30,7 @@ struct KernelState {
     CodeRef code;
 };
 
-using KernelRef = std::shared_ptr<const KernelState>;
+using KernelRef = Shared<const KernelState>;
 
 /// Needs the module's context to be current.
 Kernel make_kernel(std::shared_ptr<const ModuleState> module, CodeRef code, CUfunction function,

@@ -115,7 +115,7 @@ Module load_module(std::shared_ptr<const Context> context, const Image& image) {
 Kernel Module::kernel(std::string_view name) const {
     using detail::Access;
     const auto [image, symbol] = detail::resolve_kernel(state_->image(), name);
-    if (Access::state(image).pointer() != Access::state(state_->image()).pointer()) {
+    if (&*Access::state(image) != &*Access::state(state_->image())) {
         detail::check_no_variable_is_used(state_->image(), name);
     }
     const detail::LocatedKernel found = detail::locate_kernel(image, symbol);

@@ -27,7 +27,7 @@ std::size_t blocks_in_clusters(const KernelState& kernel, const Extent& cluster,
         }
     }
     const LaunchRequest request{
-        .extent = 1, .block = 1, .cluster = Dim3{cluster[0], cluster[1], cluster[2]}};
+        .extent = 1, .block = Dim3{1}, .cluster = Dim3{cluster[0], cluster[1], cluster[2]}};
     int clusters = 0;
     driver().active_clusters.about(kernel.label, &clusters, kernel.function,
                                    &AttributedConfig{request, one, nullptr}.get());

@@ -44,7 +44,7 @@ void queue_launch(const KernelState& kernel, const LaunchRequest& request,
 void record_launch(GraphRecording& recording, const KernelRef& kernel, const LaunchRequest& request,
                    const CUlaunchConfig& config, const Packed& packed) {
     GraphLaunch launch{kernel, request, nullptr, holdings_of(*kernel, packed)};
-    launch.request.stream.reset();
+    launch.request.stream = {};
     const std::scoped_lock lock{recording.mutex};
     if (config.gridDimX != 0) {
         queue_launch(*kernel, request, config, packed.block);

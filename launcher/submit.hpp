@@ -24,7 +24,7 @@ inline CUstream stream_for(const KernelState& kernel, const LaunchRequest& reque
     if (!request.stream) {
         return nullptr;
     }
-    const StreamState& stream = *Access::state(*request.stream);
+    const StreamState& stream = *request.stream;
     check_same_device(stream, *kernel.context, kernel.label);
     return stream.handle;
 }

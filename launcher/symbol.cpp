@@ -62,8 +62,8 @@ void check_values(const SymbolState& symbol, std::span<const std::byte> values,
 
 }  // namespace
 
-std::shared_ptr<const SymbolState> find_variable(const Module& module, std::string_view name,
-                                                 const ArgumentType* element, bool is_written) {
+Shared<const SymbolState> find_variable(const Module& module, std::string_view name,
+                                        const ArgumentType* element, bool is_written) {
     SymbolState symbol =
         open_symbol(module, name, element == nullptr ? Typing::bytes : Typing::typed);
     if (element != nullptr) {
@@ -100,7 +100,7 @@ void set_variable(std::span<const Module> modules, std::string_view name, const 
 }
 
 void set_variable(std::span<const Module> modules, std::string_view name, HostValues values) {
-    std::vector<std::shared_ptr<const SymbolState>> symbols;
+    std::vector<Shared<const SymbolState>> symbols;
     for (const Module& module : modules) {
         const SymbolState& symbol =
             *symbols.emplace_back(find_variable(module, name, values.element, true));

@@ -64,9 +64,8 @@ public:
     void watch(const std::stop_token& stop) {
         while (rest(stop, options_.interval)) {
             // Unloading waits for the GPU, which is no work for a thread that launches.
-            std::erase_if(retired_, [](const Module& old) {
-                return Access::state(old).pointer().use_count() == 1;
-            });
+            std::erase_if(retired_,
+                          [](const Module& old) { return Access::state(old).use_count() == 1; });
             try {
                 if (source_.has_changed() && settle(stop)) {
                     reload();

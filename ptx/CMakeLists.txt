@@ -1,4 +1,4 @@
-target_sources(gantry PRIVATE
+target_sources(gantry-objects PRIVATE
     abi/block_text.cpp
     abi/declarations.cpp
     abi/fit.cpp
@@ -65,14 +65,19 @@ target_sources(gantry PRIVATE
     host/library_file.cpp
     host/log.cpp
     host/near_names.cpp
+    host/own_code.cpp
     host/shared_library.cpp
     host/text_encoding.cpp
     host/utf8.cpp
+    host/version.cpp
     host/wire.cpp
     host/wording.cpp
     image/arch.cpp
+    image/bundle.cpp
+    image/bundled_image.cpp
     image/byte_range.cpp
     image/code.cpp
+    image/compiled_origin.cpp
     image/compression.cpp
     image/contents.cpp
     image/cubin.cpp
@@ -103,26 +108,14 @@ target_sources(gantry PRIVATE
     types/type.cpp
 )
 
-# For the code in fatbins.
-foreach(name IN ITEMS lz4 zstd)
-    find_path(GANTRY_${name}_INCLUDE_DIR ${name}.h REQUIRED)
-    find_library(GANTRY_${name}_LIBRARY ${name} REQUIRED)
-    target_include_directories(gantry SYSTEM PRIVATE "${GANTRY_${name}_INCLUDE_DIR}")
-    target_link_libraries(gantry PRIVATE "${GANTRY_${name}_LIBRARY}")
-endforeach()
-
-# For the cache's keys.
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
-target_link_libraries(gantry PRIVATE OpenSSL::Crypto)
-
-# For tuning results.
-find_package(nlohmann_json REQUIRED)
-target_link_libraries(gantry PRIVATE nlohmann_json::nlohmann_json)
-
-gantry_embed_text(gantry compile/headers/standard_headers.txt ../include/gantry/shared_arrays.hpp)
+gantry_embed_text(gantry-objects
+    compile/headers/standard_headers.txt ../include/gantry/shared_arrays.hpp)
 
 add_executable(gantry-worker compile/workers/worker_main.cpp)
+add_executable(gantry::worker ALIAS gantry-worker)
 gantry_internal(gantry-worker)
-target_link_libraries(gantry-worker PRIVATE gantry Threads::Threads)
-target_compile_definitions(gantry PRIVATE
-    GANTRY_VERSION="${PROJECT_VERSION}" GANTRY_BUILT_WORKER="$<TARGET_FILE:gantry-worker>")
+target_link_libraries(gantry-worker PRIVATE gantry-objects)
+target_compile_definitions(gantry-objects PRIVATE
+    GANTRY_BUILT_WORKER="$<TARGET_FILE:gantry-worker>"
+    GANTRY_LIB_TO_BIN="${gantry_lib_to_bin}"
+    GANTRY_VERSION="${PROJECT_VERSION}")

@@ -1,5 +1,5 @@
+enable_language(C)
 find_package(doctest REQUIRED)
-find_package(nlohmann_json REQUIRED)
 include("${doctest_DIR}/doctest.cmake")
 
 # Tests that need one of these are left out where it is missing.
@@ -11,6 +11,7 @@ find_library(GANTRY_CUDART cudart HINTS "${toolkit}" PATH_SUFFIXES lib64 lib)
 find_library(GANTRY_CURAND curand HINTS "${toolkit}" PATH_SUFFIXES lib64 lib)
 find_library(GANTRY_NVJITLINK nvJitLink HINTS "${toolkit}" PATH_SUFFIXES lib64 lib)
 find_program(GANTRY_MPIRUN mpirun)
+find_program(GANTRY_CLANG NAMES clang++-19 clang++)
 function(gantry_has_numpy result python)
     execute_process(COMMAND "${python}" -c "import numpy" RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
     if(failed)
@@ -19,8 +20,8 @@ function(gantry_has_numpy result python)
 endfunction()
 find_program(GANTRY_NUMPY_PYTHON python3 VALIDATOR gantry_has_numpy)
 find_path(GANTRY_BOOST boost/preprocessor.hpp)
-foreach(found IN ITEMS GANTRY_BOOST GANTRY_CUBLAS GANTRY_CUDART GANTRY_CUOBJDUMP GANTRY_CURAND
-        GANTRY_MPIRUN GANTRY_NCU GANTRY_NUMPY_PYTHON GANTRY_NVCC GANTRY_NVJITLINK)
+foreach(found IN ITEMS GANTRY_BOOST GANTRY_CLANG GANTRY_CUBLAS GANTRY_CUDART GANTRY_CUOBJDUMP
+        GANTRY_CURAND GANTRY_MPIRUN GANTRY_NCU GANTRY_NUMPY_PYTHON GANTRY_NVCC GANTRY_NVJITLINK)
     if(NOT ${found})
         message(STATUS "Some tests are left out: ${found} was not found")
     endif()
@@ -37,43 +38,61 @@ gantry_internal(recording-driver)
 add_executable(late-exit launcher/late_exit.cpp)
 gantry_build_options(late-exit)
 set_target_properties(late-exit PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
-target_link_libraries(late-exit PRIVATE gantry)
+target_link_libraries(late-exit PRIVATE gantry::gantry)
+
+# The part of the tests' support that does not use the library.
+add_library(test-base OBJECT support/files.cpp support/main.cpp)
+gantry_internal(test-base)
+target_link_libraries(test-base PUBLIC doctest::doctest Threads::Threads)
+target_compile_definitions(test-base PUBLIC
+    DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+    GANTRY_BOOST="${GANTRY_BOOST}"
+    GANTRY_CC="${CMAKE_C_COMPILER}"
+    GANTRY_CLANG="${GANTRY_CLANG}"
+    GANTRY_CLI="$<TARGET_FILE:gantry-cli>"
+    GANTRY_CMAKE="${CMAKE_COMMAND}"
+    GANTRY_CMAKE_GENERATOR="${CMAKE_GENERATOR}"
+    GANTRY_CTEST="${CMAKE_CTEST_COMMAND}"
+    GANTRY_CUDA_INCLUDE_DIR="${GANTRY_CUDA_INCLUDE_DIR}"
+    GANTRY_CUDA_VERSION=${gantry_cuda_version}
+    GANTRY_CUOBJDUMP="${GANTRY_CUOBJDUMP}"
+    GANTRY_CURAND="${GANTRY_CURAND}"
+    GANTRY_CXX="${CMAKE_CXX_COMPILER}"
+    GANTRY_EMBED="$<TARGET_FILE:gantry-embed>"
+    GANTRY_EXAMPLES="$<TARGET_FILE_DIR:example-vadd>/example-"
+    GANTRY_MPIRUN="${GANTRY_MPIRUN}"
+    GANTRY_NCU="${GANTRY_NCU}"
+    GANTRY_NUMPY_PYTHON="${GANTRY_NUMPY_PYTHON}"
+    GANTRY_NVCC="${GANTRY_NVCC}"
+    GANTRY_NVJITLINK="${GANTRY_NVJITLINK}"
+    GANTRY_SHARED="$<TARGET_FILE:gantry-shared>"
+    GANTRY_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+    GANTRY_VERSION="${PROJECT_VERSION}"
+    LATE_EXIT="$<TARGET_FILE:late-exit>"
+    RECORDING_DRIVER="$<TARGET_FILE:recording-driver>")
 
 add_library(test-support OBJECT
     support/checks.cpp
-    support/files.cpp
     support/gpu.cpp
     support/jit.cpp
     support/layouts.cpp
     support/log.cpp
-    support/main.cpp
+    support/manual.cpp
     support/process.cpp
     support/random_kernels.cpp
     support/toolkit.cpp)
 gantry_internal(test-support)
-target_link_libraries(test-support PUBLIC gantry doctest::doctest spdlog::spdlog Threads::Threads)
-target_compile_definitions(test-support PUBLIC
-    DOCTEST_CONFIG_SUPER_FAST_ASSERTS
-    GANTRY_CLI="$<TARGET_FILE:gantry-cli>"
-    GANTRY_CUDA_VERSION=${gantry_cuda_version}
-    GANTRY_CUOBJDUMP="${GANTRY_CUOBJDUMP}"
-    GANTRY_CURAND="${GANTRY_CURAND}"
-    GANTRY_EXAMPLES="$<TARGET_FILE_DIR:example-vadd>/example-"
-    GANTRY_MPIRUN="${GANTRY_MPIRUN}"
-    GANTRY_NCU="${GANTRY_NCU}"
-    GANTRY_NVCC="${GANTRY_NVCC}"
-    GANTRY_NVJITLINK="${GANTRY_NVJITLINK}"
-    GANTRY_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-    LATE_EXIT="$<TARGET_FILE:late-exit>"
-    RECORDING_DRIVER="$<TARGET_FILE:recording-driver>")
+target_link_libraries(test-support PUBLIC gantry-static test-base)
 
 function(gantry_test_program name)
     add_executable(${name} ${ARGN})
     gantry_internal(${name})
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
-    # The library under test is optimised. The tests are not, so that they build sooner.
-    target_compile_options(${name} PRIVATE -O0)
-    target_link_libraries(${name} PRIVATE test-support)
+    # The library under test is optimised. The tests are not, and are compiled in batches, so that
+    # they build sooner.
+    set_target_properties(${name} PROPERTIES UNITY_BUILD ON)
+    target_compile_options(${name} PRIVATE -O0 $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+    target_link_libraries(${name} PRIVATE test-base test-support)
     add_dependencies(${name} examples gantry-cli late-exit recording-driver)
 endfunction()
 
@@ -108,8 +127,10 @@ gantry_test_program(jit-tests
 doctest_discover_tests(jit-tests TEST_PREFIX "jit/" ADD_LABELS 0 PROPERTIES LABELS jit)
 
 gantry_test_program(tools-tests
+    fuzz/targets.cpp
     tools/cli_test.cpp
     tools/compile_command_test.cpp
+    tools/embed_test.cpp
     tools/inspect_test.cpp
     tools/pack_test.cpp
     tools/shared_cache_test.cpp)
@@ -127,12 +148,6 @@ gantry_test_program(abi-tests
     tools/abi/lock_test.cpp
     tools/abi/report_test.cpp
     tools/abi/selftest_test.cpp)
-target_compile_definitions(abi-tests PRIVATE
-    GANTRY_CMAKE="${CMAKE_COMMAND}"
-    GANTRY_CMAKE_GENERATOR="${CMAKE_GENERATOR}"
-    GANTRY_CTEST="${CMAKE_CTEST_COMMAND}"
-    GANTRY_CUDA_INCLUDE_DIR="${GANTRY_CUDA_INCLUDE_DIR}"
-    GANTRY_CXX="${CMAKE_CXX_COMPILER}")
 target_link_libraries(abi-tests PRIVATE gantry-abi nlohmann_json::nlohmann_json recording-driver)
 doctest_discover_tests(abi-tests TEST_PREFIX "abi/" ADD_LABELS 0 PROPERTIES LABELS abi)
 
@@ -153,7 +168,6 @@ gantry_test_program(gpu-workbench-tests tools/workbench/gpu_test.cpp)
 doctest_discover_tests(gpu-workbench-tests TEST_PREFIX "gpu/" ADD_LABELS 0
     PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 RUN_SERIAL TRUE)
 foreach(program IN ITEMS workbench-tests gpu-workbench-tests)
-    target_compile_definitions(${program} PRIVATE GANTRY_NUMPY_PYTHON="${GANTRY_NUMPY_PYTHON}")
     target_link_libraries(${program} PRIVATE gantry-workbench nlohmann_json::nlohmann_json)
 endforeach()
 
@@ -164,6 +178,7 @@ set_tests_properties(abi/bundled-kernels PROPERTIES
 # The recording driver.
 gantry_test_program(recorded-tests
     launcher/recorded/bundled_test.cpp
+    launcher/recorded/c_api_test.cpp
     launcher/recorded/device_test.cpp
     launcher/recorded/failure_test.cpp
     launcher/recorded/fault_test.cpp
@@ -245,10 +260,22 @@ else()
     message(STATUS "The bundled kernels are not tested under compute-sanitizer")
 endif()
 
+add_subdirectory(compatibility)
+
+# Outside projects cannot link an instrumented library, and the headers are the same in any build.
+if(NOT GANTRY_SANITIZE AND NOT GANTRY_SANITIZE_THREADS)
+    gantry_test_program(header-tests headers/alone_test.cpp headers/manual_test.cpp)
+    doctest_discover_tests(header-tests TEST_PREFIX "headers/" ADD_LABELS 0
+        PROPERTIES LABELS headers TIMEOUT 900)
+    if(GANTRY_INSTALL AND PROJECT_IS_TOP_LEVEL)
+        add_subdirectory(package)
+    endif()
+endif()
+
 # Misuse that the compiler must stop, with the message that it must give.
 add_library(misuse OBJECT must_not_compile/misuse.cpp)
 gantry_build_options(misuse)
-target_link_libraries(misuse PRIVATE gantry)
+target_link_libraries(misuse PRIVATE gantry::gantry)
 
 function(gantry_must_not_compile macro message)
     add_test(NAME "must-not-compile/${macro}"
@@ -259,6 +286,7 @@ function(gantry_must_not_compile macro message)
 endfunction()
 gantry_must_not_compile(VECTOR_AS_ARGUMENT "a kernel argument must be trivially copyable")
 gantry_must_not_compile(ARRAY_AS_ARGUMENT "an array is not a kernel argument")
-gantry_must_not_compile(CONST_BUFFER_AS_OUTPUT "(discards qualifiers|no matching function)")
+gantry_must_not_compile(CONST_BUFFER_AS_OUTPUT "(could not convert|no matching function)")
 gantry_must_not_compile(CONST_SYMBOL_WRITTEN "a Symbol of a const type cannot be written")
 gantry_must_not_compile(SHARED_ARRAY_WITHOUT_SIZE "no matching (function|constructor)")
+gantry_must_not_compile(STRIDED_RANGE_UPLOADED "no matching (member )?function")

@@ -1,10 +1,10 @@
 find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
 
 # What the command and the benchmark share.
-add_library(gantry-tool-parts STATIC cli/exit_status.cpp workloads/workloads.cpp)
+add_library(gantry-tool-parts STATIC workloads/workloads.cpp)
 gantry_internal(gantry-tool-parts)
-target_link_libraries(gantry-tool-parts PUBLIC gantry CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(gantry-tool-parts PUBLIC
+    gantry-program-parts CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 add_executable(gantry-cli
     cli/abi/commands.cpp
@@ -27,7 +27,6 @@ add_executable(gantry-cli
     cli/listing_json.cpp
     cli/listing_text.cpp
     cli/main.cpp
-    cli/output.cpp
     cli/pack.cpp
     cli/workbench/commands.cpp
     cli/workbench/opening.cpp
@@ -41,18 +40,8 @@ gantry_internal(gantry-cli)
 set_target_properties(gantry-cli PROPERTIES OUTPUT_NAME gantry)
 target_compile_definitions(gantry-cli PRIVATE GANTRY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gantry-cli PRIVATE gantry-abi gantry-tool-parts gantry-workbench)
-add_dependencies(gantry-cli gantry-worker)
 
-add_custom_target(examples)
-foreach(example IN ITEMS hash_index hello jacobi many_launches naive_hasher salt sparse_product
-        tuned_transpose vadd)
-    string(REPLACE "_" "-" name "example-${example}")
-    add_executable(${name} examples/${example}.cpp)
-    gantry_build_options(${name})
-    target_link_libraries(${name} PRIVATE gantry::gantry Threads::Threads)
-    add_dependencies(examples ${name})
-endforeach()
-
+add_subdirectory(examples)
 if(GANTRY_BUILD_BENCH)
     add_subdirectory(bench)
 endif()

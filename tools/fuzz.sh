@@ -7,7 +7,7 @@ source tools/prepare.sh
 
 seconds=${1:-300}
 targets=("${@:2}")
-all=(archive cache_entry capture cubin demangler dwarf fatbin host_code host_elf lock npy ptx tuning words)
+all=(archive bundle cache_entry capture cubin demangler dwarf fatbin host_code host_elf lock npy ptx tuning words)
 ((${#targets[@]} > 0)) || targets=("${all[@]}")
 
 install_missing clang-19 libclang-rt-19-dev
@@ -22,6 +22,9 @@ tail -c "$(od -An -j32 -N8 -tu8 "$capture" | tr -d ' ')" "$capture" >corpus/capt
 printf '\x93NUMPY\1\0\x39\0%s' "{'descr': '<f4', 'fortran_order': True, 'shape': (3,4), }" >corpus/npy/seed
 printf '%s\n' 'box.v[1]={1,{f32:2},null}' 'box.p=random:3x4:f32' '(A + 2) * 3 <= 9' >corpus/words/seed
 tail -c +62 ../tests/cases/cache/format-1.entry >corpus/cache_entry/seed
+for kind in image source; do
+    tail -c +17 "../tests/cases/embed/format-1-$kind.bundle" | head -c -32 >"corpus/bundle/$kind"
+done
 
 nvcc=$(sed -n 's/^GANTRY_NVCC:FILEPATH=//p' CMakeCache.txt)
 seed() { "$nvcc" -w ../tests/fuzz/seed.cu -arch=sm_90 -o "corpus/$1" "${@:2}"; }

@@ -1,18 +1,25 @@
 #!/usr/bin/env bash
-# Runs clang-format, shellcheck and clang-tidy. With --fix, it formats the sources first.
+# Runs clang-format, shellcheck, ruff, mypy and clang-tidy. With --fix, it formats the sources first.
 set -euo pipefail
 cd "$(dirname "$(readlink -f "$0")")/.."
 source tools/prepare.sh
 
-install_missing clang-format-19 clang-tidy-19 libboost-dev shellcheck
+install_missing clang-format-19 clang-tidy-19 libboost-dev mypy shellcheck
+PATH=$PATH:$PWD/build-lint/ruff/bin
+if ! command -v ruff >/dev/null; then
+    command -v micromamba >/dev/null || { echo "Install ruff, which Debian 12 lacks." >&2; exit 3; }
+    micromamba create -q -y -p "$PWD/build-lint/ruff" -c conda-forge ruff
+fi
 
 mapfile -t sources < <(find include launcher ptx tests tools -path tests/cases -prune -o \
-    \( -name '*.cpp' -o -name '*.hpp' -o -name '*.cu' -o -name '*.cuh' \) -print)
+    \( -name '*.cpp' -o -name '*.hpp' -o -name '*.cu' -o -name '*.cuh' -o -name '*.c' -o -name '*.h' \) -print)
 if [[ ${1:-} == --fix ]]; then
     clang-format-19 -i "${sources[@]}"
 fi
 clang-format-19 --dry-run --Werror "${sources[@]}"
 shellcheck --external-sources .ci/run tools/*.sh
+ruff check --no-cache --select ANN,B,E,F,I,UP --line-length 100 tools
+mypy --strict --cache-dir /dev/null tools/examples/*.py
 
 clang-tidy-19 --quiet --config-file=tools/lint/device-code.clang-tidy launcher/kernels/*.cu -- \
     -x cuda -std=c++17 --cuda-device-only --cuda-gpu-arch=sm_75 -nocudainc -nocudalib \

@@ -7,13 +7,13 @@ is_installed() {
     case "$1" in
         g++) command -v "${CXX:-c++}" >/dev/null; return ;;
         ninja-build) command -v ninja >/dev/null || command -v make >/dev/null; return ;;
+        dpkg-dev) command -v dpkg-shlibdeps >/dev/null; return ;;
         doctest-dev) header=doctest/doctest.h ;;
         libboost-dev) header=boost/preprocessor.hpp ;;
         libclang-rt-19-dev) compgen -G "/usr/lib/llvm-19/lib/clang/19/lib/*/*fuzzer*" >/dev/null; return ;;
         libcli11-dev) header=CLI/CLI.hpp ;;
         libfmt-dev) header=fmt/core.h ;;
         liblz4-dev) header=lz4.h ;;
-        libspdlog-dev) header=spdlog/spdlog.h ;;
         libssl-dev) header=openssl/sha.h ;;
         libzstd-dev) header=zstd.h ;;
         nlohmann-json3-dev) header=nlohmann/json.hpp ;;
@@ -54,7 +54,7 @@ install_missing() {
 configure() {
     local generator=()
     install_missing g++ cmake ninja-build doctest-dev libcli11-dev libfmt-dev liblz4-dev \
-        libspdlog-dev libssl-dev libzstd-dev nlohmann-json3-dev
+        libssl-dev libzstd-dev nlohmann-json3-dev
     if [[ ! -f "$2/CMakeCache.txt" ]] && command -v ninja >/dev/null; then
         generator=(-G Ninja)
     fi

@@ -1,15 +1,17 @@
 #pragma once
 
+#include <gantry/detail/linkage.h>
+#include <gantry/detail/standard.hpp>
+
 #include <cstddef>
 #include <filesystem>
-#include <functional>
 #include <optional>
 #include <string>
 
 namespace gantry {
 
 /// Set these by name: later releases add fields at the end.
-struct CacheSettings {
+struct CacheOptions {
     /// Empty means GANTRY_CACHE_DIR, or else `gantry` in the user's XDG cache folder.
     std::filesystem::path folder{};
 
@@ -23,7 +25,7 @@ struct CacheSettings {
 };
 
 /// For every later compile and link in this process. It empties the cache in memory.
-void configure_cache(CacheSettings settings);
+GANTRY_API void configure_cache(CacheOptions options);
 
 struct CacheUsage {
     std::filesystem::path folder{};
@@ -32,10 +34,10 @@ struct CacheUsage {
     std::size_t limit{0};
 };
 
-[[nodiscard]] CacheUsage cache_usage();
+[[nodiscard]] GANTRY_API CacheUsage cache_usage();
 
 /// Removes entries, the least recently used first, until at most `bytes` are left; by default the
 /// limit. With 0 it clears the cache. Files that are not Gantry's are never touched.
-CacheUsage prune_cache(std::optional<std::size_t> bytes = {});
+GANTRY_API CacheUsage prune_cache(std::optional<std::size_t> bytes = {});
 
 }  // namespace gantry

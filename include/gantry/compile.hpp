@@ -1,11 +1,11 @@
 #pragma once
 
+#include <gantry/detail/linkage.h>
+#include <gantry/detail/standard.hpp>
 #include <gantry/image.hpp>
 #include <gantry/source.hpp>
 
-#include <chrono>
 #include <filesystem>
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -61,6 +61,6 @@ struct CompileOptions {
 
 /// Compiles with NVRTC, unless the cache has the result. Host code is left out. Needs no GPU or
 /// driver.
-[[nodiscard]] Image compile(const Source& source, const CompileOptions& options = {});
+[[nodiscard]] GANTRY_API Image compile(const Source& source, const CompileOptions& options = {});
 
 }  // namespace gantry

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <gantry/detail/linkage.h>
 #include <gantry/compile.hpp>
+#include <gantry/detail/standard.hpp>
 
 #include <cstddef>
-#include <functional>
 #include <future>
 #include <memory>
 #include <string>
@@ -33,7 +34,7 @@ struct PoolOptions {
 };
 
 /// Compiles in parallel, in worker processes. Where none can be started, it compiles in this one.
-class CompilePool {
+class GANTRY_API CompilePool {
 public:
     explicit CompilePool(PoolOptions options = {});
     CompilePool(const CompilePool&) = delete;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gantry/detail/linkage.h>
 #include <gantry/buffer.hpp>
 #include <gantry/compile.hpp>
 #include <gantry/detail/native.hpp>
@@ -22,7 +23,7 @@ struct DeviceState;
 
 /// A GPU, used through its primary context, which the CUDA runtime shares, or through one of the
 /// host's. Cheap to copy. Whatever it makes may outlive it.
-class Device {
+class GANTRY_API Device {
 public:
     Device() : Device{0} {}
     explicit Device(int ordinal);
@@ -51,7 +52,8 @@ public:
     [[nodiscard]] Module load(const Image& image) const;
 
     /// Compiles for this device, unless the options name an architecture, and loads the result.
-    [[nodiscard]] Module load(const Source& source, CompileOptions options = {}) const;
+    [[nodiscard]] Module load(const Source& source) const;
+    [[nodiscard]] Module load(const Source& source, CompileOptions options) const;
 
     /// The elements are not initialised.
     template <class T>
@@ -76,7 +78,7 @@ public:
     /// on both sides.
     template <detail::HostRange Host>
     void upload(const Host& from, DeviceSpan<detail::ElementOf<Host>> to) const {
-        upload_bytes(std::as_bytes(std::span{from}), detail::bytes_of(to));
+        upload_bytes(detail::host_bytes(from), detail::bytes_of(to));
     }
 
     template <detail::DeviceRange Range>
@@ -89,7 +91,7 @@ public:
     template <detail::HostRange Host>
     void download(DeviceSpan<const detail::ElementOf<Host>> from,
                   Host&& to) const {  // NOLINT(cppcoreguidelines-missing-std-forward)
-        download_bytes(detail::bytes_of(from), std::as_writable_bytes(std::span{to}));
+        download_bytes(detail::bytes_of(from), detail::host_bytes(to));
     }
 
     /// Whether its kernels could use the memory of `peer`.
@@ -109,8 +111,7 @@ public:
 
 private:
     friend detail::Access;
-    explicit Device(std::shared_ptr<detail::DeviceState> state) noexcept
-        : state_{std::move(state)} {}
+    explicit Device(const detail::Shared<detail::DeviceState>& state) noexcept : state_{state} {}
 
     [[nodiscard]] detail::Allocation allocate_bytes(std::size_t count, std::size_t each) const;
     [[nodiscard]] detail::Allocation pin_bytes(std::size_t count, std::size_t each) const;

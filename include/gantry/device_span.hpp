@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gantry/detail/linkage.h>
 #include <gantry/detail/argument.hpp>
 
 #include <cstddef>
@@ -8,7 +9,7 @@
 namespace gantry {
 
 namespace detail {
-void check_view(std::size_t offset, std::size_t count, std::size_t size);
+GANTRY_API void check_view(std::size_t offset, std::size_t count, std::size_t size);
 }
 
 /// Elements in device memory that something else owns. As a kernel argument it is a `T*`.
@@ -20,11 +21,9 @@ public:
     /// Views memory from any allocator.
     explicit DeviceSpan(T* data, std::size_t size) noexcept : data_{data}, size_{size} {}
 
-    operator DeviceSpan<const T>() const noexcept
-        requires(!std::is_const_v<T>)
-    {
-        return DeviceSpan<const T>{data_, size_};
-    }
+    template <class Writable>
+        requires std::is_same_v<const Writable, T>
+    DeviceSpan(DeviceSpan<Writable> other) noexcept : data_{other.data()}, size_{other.size()} {}
 
     /// A device address, which the host must not read through.
     [[nodiscard]] T* data() const noexcept { return data_; }

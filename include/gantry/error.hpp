@@ -1,5 +1,7 @@
 #pragma once
 
+#include <gantry/detail/linkage.h>
+
 #include <stdexcept>
 #include <string>
 
@@ -21,7 +23,7 @@ enum class ErrorCode {
 };
 
 /// Every failure in Gantry. The message says what was wrong and, where it can, what to do.
-class Error : public std::runtime_error {
+class GANTRY_API Error : public std::runtime_error {
 public:
     Error(ErrorCode code, const std::string& message) : std::runtime_error{message}, code_{code} {}
 
@@ -33,7 +35,7 @@ private:
 
 /// What was made on a device can no longer be used: a kernel has faulted, the host has reset or
 /// destroyed the context, or this is a forked process. Its code is `driver_failed`.
-class ContextLost : public Error {
+class GANTRY_API ContextLost : public Error {
 public:
     explicit ContextLost(const std::string& message) : Error{ErrorCode::driver_failed, message} {}
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gantry/detail/linkage.h>
 #include <gantry/detail/native.hpp>
 #include <gantry/detail/shared.hpp>
 
@@ -19,7 +20,7 @@ struct EventOptions {
 };
 
 /// A point in a stream, to wait for or to time. Copies of an `Event` are the same event.
-class Event {
+class GANTRY_API Event {
 public:
     explicit Event(const Device& device) : Event{device, {}} {}
     explicit Event(const Device& device, const EventOptions& options);

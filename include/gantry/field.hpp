@@ -1,17 +1,17 @@
 #pragma once
 
+#include <gantry/detail/linkage.h>
 #include <gantry/detail/shared.hpp>
 
 #include <cstddef>
 #include <span>
 #include <string>
-#include <utility>
 #include <vector>
 
 namespace gantry {
 
 /// A parameter as it was declared, or a member of one.
-class Field {  // NOLINT(misc-no-recursion): it is copied with its members
+class GANTRY_API Field {  // NOLINT(misc-no-recursion): it is copied with its members
 public:
     /// Empty if it has none, or the image does not tell.
     [[nodiscard]] const std::string& name() const noexcept { return name_; }
@@ -25,17 +25,12 @@ public:
     [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
     /// Of a struct or union. A base class is a member with no name.
-    [[nodiscard]] std::span<const Field> members() const noexcept { return members_; }
+    [[nodiscard]] std::span<const Field> members() const noexcept;
 
 private:
     friend detail::Access;
     Field(std::string name, std::string type, std::size_t offset, std::size_t size,
-          std::vector<Field> members)
-        : name_{std::move(name)},
-          type_{std::move(type)},
-          offset_{offset},
-          size_{size},
-          members_(std::move(members)) {}
+          std::vector<Field> members);
 
     std::string name_;
     std::string type_;

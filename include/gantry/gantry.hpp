@@ -1,9 +1,10 @@
 #pragma once
 
+// All but compile_pool.hpp, whose <future> is slow to compile, and members.hpp, which needs Boost.
+
 #include <gantry/buffer.hpp>
 #include <gantry/cache.hpp>
 #include <gantry/compile.hpp>
-#include <gantry/compile_pool.hpp>
 #include <gantry/device.hpp>
 #include <gantry/device_span.hpp>
 #include <gantry/dim3.hpp>
@@ -17,6 +18,7 @@
 #include <gantry/kernels.hpp>
 #include <gantry/launch_config.hpp>
 #include <gantry/link.hpp>
+#include <gantry/log.hpp>
 #include <gantry/module.hpp>
 #include <gantry/module_set.hpp>
 #include <gantry/param_packer.hpp>
@@ -31,4 +33,5 @@
 #include <gantry/unchecked.hpp>
 #include <gantry/value.hpp>
 #include <gantry/variable.hpp>
+#include <gantry/version.hpp>
 #include <gantry/watched_module.hpp>

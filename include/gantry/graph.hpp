@@ -1,16 +1,17 @@
 #pragma once
 
+#include <gantry/detail/linkage.h>
 #include <gantry/detail/argument.hpp>
 #include <gantry/detail/launch_call.hpp>
 #include <gantry/detail/native.hpp>
 #include <gantry/detail/shared.hpp>
+#include <gantry/detail/standard.hpp>
 #include <gantry/launch_config.hpp>
 #include <gantry/signature.hpp>
 #include <gantry/stream.hpp>
 
 #include <array>
 #include <cstddef>
-#include <functional>
 #include <span>
 
 namespace gantry {
@@ -21,7 +22,7 @@ class GraphState;
 
 /// Work that is checked and recorded once, and replayed with one call. It keeps alive the kernels
 /// and buffers that it uses. Copies of a `Graph` are the same graph, and any thread may use it.
-class Graph {
+class GANTRY_API Graph {
 public:
     /// Calls `work` once. What that queues on the stream is recorded, and does not run yet.
     Graph(const Device& device, const std::function<void(const Stream&)>& work);

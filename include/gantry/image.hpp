@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gantry/detail/linkage.h>
 #include <gantry/detail/shared.hpp>
 #include <gantry/signature.hpp>
 #include <gantry/variable.hpp>
@@ -21,10 +22,10 @@ struct ImageState;
 /// fatbin or a host binary. Needs no GPU. Cheap to copy.
 ///
 /// Code in a fatbin is unpacked when it is first needed, so any function here may report damage.
-class Image {
+class GANTRY_API Image {
 public:
-    /// Reads a cubin, PTX, a fatbin, or a host object, static library, shared library or program.
-    /// It is recognised by its content.
+    /// Reads a cubin, PTX, a fatbin, a bundle, or a host object, static library, shared library or
+    /// program. It is recognised by its content.
     [[nodiscard]] static Image read(const std::filesystem::path& path);
 
     /// The same from memory, which is copied. Errors call it `name`.
@@ -69,8 +70,8 @@ public:
 
 private:
     friend detail::Access;
-    explicit Image(std::shared_ptr<const detail::ImageState> state) noexcept
-        : state_{std::move(state)} {}
+    explicit Image(const detail::Shared<const detail::ImageState>& state) noexcept
+        : state_{state} {}
 
     detail::Shared<const detail::ImageState> state_;
 };

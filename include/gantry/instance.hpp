@@ -1,5 +1,7 @@
 #pragma once
 
+#include <gantry/detail/linkage.h>
+
 #include <initializer_list>
 #include <string>
 #include <string_view>
@@ -14,7 +16,8 @@ constexpr const char* mention_of() noexcept {
     return static_cast<const char*>(__PRETTY_FUNCTION__);
 }
 
-std::string instance_name(std::string_view name, std::initializer_list<std::string_view> mentions);
+GANTRY_API std::string instance_name(std::string_view name,
+                                     std::initializer_list<std::string_view> mentions);
 
 }  // namespace detail
 

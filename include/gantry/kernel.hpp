@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gantry/detail/linkage.h>
 #include <gantry/detail/argument.hpp>
 #include <gantry/detail/launch_call.hpp>
 #include <gantry/detail/native.hpp>
@@ -27,7 +28,7 @@ struct Occupancy {
 };
 
 /// A loaded kernel, which keeps its module alive. Cheap to copy, and any thread may launch it.
-class Kernel {
+class GANTRY_API Kernel {
 public:
     /// Checks the arguments, packs them and queues the kernel. It returns before the kernel has
     /// run. Types are matched once; later launches take no lock and make no heap allocation.
@@ -63,8 +64,8 @@ public:
 
 private:
     friend detail::Access;
-    explicit Kernel(std::shared_ptr<const detail::KernelState> state) noexcept
-        : state_{std::move(state)} {}
+    explicit Kernel(const detail::Shared<const detail::KernelState>& state) noexcept
+        : state_{state} {}
 
     void launch_described(const detail::LaunchCall& call,
                           std::span<const detail::Argument> arguments) const;

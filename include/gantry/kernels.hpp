@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gantry/detail/linkage.h>
 #include <gantry/detail/kernels.hpp>
 #include <gantry/detail/ranges.hpp>
 #include <gantry/device_span.hpp>
@@ -14,8 +15,8 @@
 namespace gantry::kernels {
 
 /// `C = a·A + B` for up to 2^31 − 1 elements, each rounded once. `C` may be `A` or `B`.
-void vadd(const Stream& stream, DeviceSpan<const float> A, float a, DeviceSpan<const float> B,
-          DeviceSpan<float> C);
+GANTRY_API void vadd(const Stream& stream, DeviceSpan<const float> A, float a,
+                     DeviceSpan<const float> B, DeviceSpan<float> C);
 
 /// Waits for the sum of floats, doubles or 32- or 64-bit integers. The same values always give
 /// the same bits. 32-bit integers are summed to 64 bits, and 64-bit sums wrap around.
@@ -37,10 +38,11 @@ void sum(const Stream& stream, const Range& values, DeviceSpan<detail::TotalOf<T
 
 /// `r = b − A·x`. `A` is row-major with `b.size()` rows of `x.size()` columns, and its rows start
 /// `lda` elements apart. `r` may be `b`. The same values always give the same bits.
-void residual(const Stream& stream, DeviceSpan<const float> A, std::size_t lda,
-              DeviceSpan<const float> x, DeviceSpan<const float> b, DeviceSpan<float> r);
-void residual(const Stream& stream, DeviceSpan<const double> A, std::size_t lda,
-              DeviceSpan<const double> x, DeviceSpan<const double> b, DeviceSpan<double> r);
+GANTRY_API void residual(const Stream& stream, DeviceSpan<const float> A, std::size_t lda,
+                         DeviceSpan<const float> x, DeviceSpan<const float> b, DeviceSpan<float> r);
+GANTRY_API void residual(const Stream& stream, DeviceSpan<const double> A, std::size_t lda,
+                         DeviceSpan<const double> x, DeviceSpan<const double> b,
+                         DeviceSpan<double> r);
 
 /// How many keys `hash_keys` finds in a text.
 [[nodiscard]] constexpr std::size_t key_count(std::size_t text_bytes) noexcept {

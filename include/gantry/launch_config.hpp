@@ -6,20 +6,36 @@
 
 #include <concepts>
 #include <cstddef>
-#include <optional>
 
 namespace gantry {
 
 namespace detail {
+
+/// A `std::optional` would be a tenth of a small program's compile time.
+class OptionalDim3 {
+public:
+    OptionalDim3() = default;
+    OptionalDim3(Dim3 value) noexcept : value_{value}, is_set_{true} {}
+
+    explicit operator bool() const noexcept { return is_set_; }
+    const Dim3& operator*() const noexcept { return value_; }
+    const Dim3* operator->() const noexcept { return &value_; }
+
+private:
+    Dim3 value_{0};
+    bool is_set_{false};
+};
+
 struct LaunchRequest {
-    Dim3 extent;                ///< in blocks, or in threads if there is no `block`
-    std::optional<Dim3> block;  ///< none: Gantry chooses
+    Dim3 extent;         ///< in blocks, or in threads if there is no `block`
+    OptionalDim3 block;  ///< none: Gantry chooses
     std::size_t shared_bytes{0};
-    std::optional<Stream> stream{};
+    Shared<StreamState> stream{};  ///< none: the default stream
     bool is_cooperative{false};
     bool is_dependent{false};
-    std::optional<Dim3> cluster{};
+    OptionalDim3 cluster{};
 };
+
 }  // namespace detail
 
 /// How many threads a launch has, and where it runs. A grid with no blocks does nothing.
@@ -30,7 +46,7 @@ public:
     /// The same launch on `stream`, in place of the default stream.
     [[nodiscard]] LaunchConfig on(const Stream& stream) const noexcept {
         LaunchConfig changed = *this;
-        changed.state_.stream = stream;
+        changed.state_.stream = stream.state_;
         return changed;
     }
 
@@ -67,7 +83,7 @@ public:
 private:
     friend detail::Access;
     friend LaunchConfig cover(Dim3 elements) noexcept;
-    explicit LaunchConfig(Dim3 elements) noexcept : state_{elements, std::nullopt} {}
+    explicit LaunchConfig(Dim3 elements) noexcept : state_{elements, {}} {}
 
     detail::LaunchRequest state_;
 };

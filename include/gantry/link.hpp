@@ -1,9 +1,10 @@
 #pragma once
 
+#include <gantry/detail/linkage.h>
 #include <gantry/compile.hpp>
 #include <gantry/detail/shared.hpp>
+#include <gantry/detail/standard.hpp>
 
-#include <chrono>
 #include <cstddef>
 #include <filesystem>
 #include <span>
@@ -17,7 +18,7 @@ struct LinkInputState;
 }
 
 /// A source, or relocatable code: PTX, a cubin, LTO-IR, a fatbin, an object or a static library.
-class LinkInput {
+class GANTRY_API LinkInput {
 public:
     /// It is compiled for the link's architecture, whichever the options name.
     LinkInput(Source source, CompileOptions options = {});  // NOLINT(*-explicit-*)
@@ -31,8 +32,8 @@ public:
 
 private:
     friend detail::Access;
-    explicit LinkInput(std::shared_ptr<const detail::LinkInputState> state) noexcept
-        : state_{std::move(state)} {}
+    explicit LinkInput(const detail::Shared<const detail::LinkInputState>& state) noexcept
+        : state_{state} {}
 
     detail::Shared<const detail::LinkInputState> state_;
 };
@@ -56,10 +57,11 @@ struct LinkOptions {
 };
 
 /// Links with nvJitLink, unless the cache has the result. Needs no GPU or driver.
-[[nodiscard]] Image link(const std::vector<LinkInput>& inputs, const LinkOptions& options = {});
+[[nodiscard]] GANTRY_API Image link(const std::vector<LinkInput>& inputs,
+                                    const LinkOptions& options = {});
 
 /// For `LinkInput::from_bytes`, or another program's nvJitLink.
-[[nodiscard]] std::vector<std::byte> compile_lto_ir(const Source& source,
-                                                    const CompileOptions& options = {});
+[[nodiscard]] GANTRY_API std::vector<std::byte> compile_lto_ir(const Source& source,
+                                                               const CompileOptions& options = {});
 
 }  // namespace gantry

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gantry/detail/linkage.h>
 #include <gantry/detail/native.hpp>
 #include <gantry/detail/shared.hpp>
 #include <gantry/detail/variables.hpp>
@@ -17,7 +18,7 @@ class ModuleState;
 }
 
 /// An image loaded on a device, until its last copy and its last kernel are gone.
-class Module {
+class GANTRY_API Module {
 public:
     /// Takes the same names as `Image::kernel`. Look a kernel up once, and keep it.
     [[nodiscard]] Kernel kernel(std::string_view name) const;
@@ -51,8 +52,8 @@ public:
 
 private:
     friend detail::Access;
-    explicit Module(std::shared_ptr<const detail::ModuleState> state) noexcept
-        : state_{std::move(state)} {}
+    explicit Module(const detail::Shared<const detail::ModuleState>& state) noexcept
+        : state_{state} {}
 
     detail::Shared<const detail::ModuleState> state_;
 };

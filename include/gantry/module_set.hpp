@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gantry/detail/linkage.h>
 #include <gantry/compile.hpp>
 #include <gantry/detail/shared.hpp>
 #include <gantry/detail/variables.hpp>
@@ -17,7 +18,7 @@ struct ModuleSetState;
 }
 
 /// The same code on several devices, each with its own copy of the variables. Cheap to copy.
-class ModuleSet {
+class GANTRY_API ModuleSet {
 public:
     /// Compiles once for each architecture among the devices, unless the options name one.
     ModuleSet(const std::vector<Device>& devices, const Source& source,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gantry/detail/linkage.h>
 #include <gantry/detail/argument.hpp>
 #include <gantry/signature.hpp>
 
@@ -12,7 +13,7 @@ namespace gantry {
 
 /// Builds the parameter block that the driver copies to a kernel. Padding is zero, and there is
 /// none after the last argument. Needs no GPU, and so does not check what pointers point at.
-class ParamPacker {
+class GANTRY_API ParamPacker {
 public:
     /// Puts each argument at the next multiple of its alignment. Above 16 bytes of alignment the
     /// offset depends on the architecture, so such a type is refused.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gantry/detail/linkage.h>
 #include <gantry/detail/shared.hpp>
 #include <gantry/field.hpp>
 
@@ -38,7 +39,7 @@ enum class Knowledge {
 };
 
 /// A kernel's parameter layout as the compiler chose it for one architecture. Cheap to copy.
-class Signature {
+class GANTRY_API Signature {
 public:
     /// As the source spells it: `vadd`, `geometry::scale<float>`.
     [[nodiscard]] const std::string& name() const noexcept;
@@ -66,8 +67,8 @@ public:
 
 private:
     friend detail::Access;
-    explicit Signature(std::shared_ptr<const detail::SignatureState> state) noexcept
-        : state_{std::move(state)} {}
+    explicit Signature(const detail::Shared<const detail::SignatureState>& state) noexcept
+        : state_{state} {}
 
     detail::Shared<const detail::SignatureState> state_;
 };

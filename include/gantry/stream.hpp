@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gantry/detail/linkage.h>
 #include <gantry/buffer.hpp>
 #include <gantry/detail/native.hpp>
 #include <gantry/detail/ranges.hpp>
@@ -13,6 +14,7 @@ namespace gantry {
 
 class Device;
 class Event;
+class LaunchConfig;
 
 namespace detail {
 struct StreamState;
@@ -28,7 +30,7 @@ struct StreamOptions {
 };
 
 /// A queue of work that a device runs in order. Copies of a `Stream` are the same stream.
-class Stream {
+class GANTRY_API Stream {
 public:
     /// A new stream. It runs beside other new streams, and in order with the default stream, so
     /// `Device::upload` and `Device::download` need no event.
@@ -50,13 +52,13 @@ public:
     /// host must leave it alone until they have run. Other host memory is done with on return.
     template <detail::HostRange Host>
     void upload(const Host& from, DeviceSpan<detail::ElementOf<Host>> to) const {
-        upload_bytes(std::as_bytes(std::span{from}), detail::bytes_of(to));
+        upload_bytes(detail::host_bytes(from), detail::bytes_of(to));
     }
 
     template <detail::HostRange Host>
     void download(DeviceSpan<const detail::ElementOf<Host>> from,
                   Host&& to) const {  // NOLINT(cppcoreguidelines-missing-std-forward)
-        download_bytes(detail::bytes_of(from), std::as_writable_bytes(std::span{to}));
+        download_bytes(detail::bytes_of(from), detail::host_bytes(to));
     }
 
     /// On this stream's device, or between it and another.
@@ -87,8 +89,8 @@ public:
 
 private:
     friend detail::Access;
-    explicit Stream(std::shared_ptr<detail::StreamState> state) noexcept
-        : state_{std::move(state)} {}
+    friend LaunchConfig;
+    explicit Stream(const detail::Shared<detail::StreamState>& state) noexcept : state_{state} {}
 
     [[nodiscard]] detail::Allocation allocate_bytes(std::size_t count, std::size_t each) const;
     void upload_bytes(std::span<const std::byte> from, DeviceSpan<std::byte> to) const;

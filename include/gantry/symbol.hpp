@@ -57,8 +57,8 @@ public:
 private:
     friend Module;
     friend detail::Describe<Symbol>;
-    explicit Symbol(std::shared_ptr<const detail::SymbolState> state) noexcept
-        : state_{std::move(state)},
+    explicit Symbol(const detail::Shared<const detail::SymbolState>& state) noexcept
+        : state_{state},
           span_{reinterpret_cast<T*>(detail::memory_of(*state_).data()),
                 detail::memory_of(*state_).size() / sizeof(T)} {}
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gantry/detail/linkage.h>
 #include <gantry/detail/argument_type.hpp>
 #include <gantry/detail/ranges.hpp>
 #include <gantry/device_span.hpp>
@@ -49,8 +50,8 @@ public:
                     detail::argument_type<detail::ElementOf<Range>>, layout} {}
 
 private:
-    TensorMap(const Device& device, DeviceSpan<const std::byte> memory,
-              const detail::ArgumentType& element, const TensorLayout& layout);
+    GANTRY_API TensorMap(const Device& device, DeviceSpan<const std::byte> memory,
+                         const detail::ArgumentType& element, const TensorLayout& layout);
 
     std::array<std::uint64_t, 16> words_{};
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gantry/detail/linkage.h>
 #include <gantry/compile.hpp>
 #include <gantry/detail/shared.hpp>
 #include <gantry/device.hpp>
@@ -20,10 +21,10 @@ struct ChosenVariant;
 }  // namespace detail
 
 /// The fastest variant of a search that gave the right output. Cheap to copy.
-class TunedVariant {
+class GANTRY_API TunedVariant {
 public:
     /// For `Module::kernel`, with the tuned template arguments.
-    [[nodiscard]] const std::string& kernel() const noexcept;
+    [[nodiscard]] const std::string& kernel_name() const noexcept;
 
     /// For `Device::load`: those given to `best`, with the tuned macros and the instance.
     [[nodiscard]] const CompileOptions& options() const noexcept;
@@ -44,14 +45,14 @@ public:
 
 private:
     friend detail::Access;
-    explicit TunedVariant(std::shared_ptr<const detail::ChosenVariant> state) noexcept
-        : state_{std::move(state)} {}
+    explicit TunedVariant(const detail::Shared<const detail::ChosenVariant>& state) noexcept
+        : state_{state} {}
 
     detail::Shared<const detail::ChosenVariant> state_;
 };
 
 /// A file from `gantry tune`. Cheap to copy.
-class TuningResults {
+class GANTRY_API TuningResults {
 public:
     [[nodiscard]] static TuningResults read(const std::filesystem::path& path);
 
@@ -65,8 +66,8 @@ public:
                                                    const CompileOptions& options = {}) const;
 
 private:
-    explicit TuningResults(std::shared_ptr<const detail::TuningFile> state) noexcept
-        : state_{std::move(state)} {}
+    explicit TuningResults(const detail::Shared<const detail::TuningFile>& state) noexcept
+        : state_{state} {}
 
     detail::Shared<const detail::TuningFile> state_;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gantry/detail/linkage.h>
 #include <gantry/detail/argument.hpp>
 #include <gantry/detail/shared.hpp>
 
@@ -15,7 +16,7 @@ enum class NumberType { boolean, i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16
 
 /// A kernel argument whose type is known only at run time, as an interpreter has it. It owns its
 /// bytes, goes wherever an argument does, and is checked as the same C++ value would be.
-class Value {
+class GANTRY_API Value {
 public:
     /// A copy of any argument. Of a buffer it holds the address, and does not keep it alive.
     template <class T, class Reader = detail::ReaderFor<T>>

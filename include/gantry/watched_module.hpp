@@ -1,15 +1,15 @@
 #pragma once
 
+#include <gantry/detail/linkage.h>
 #include <gantry/compile.hpp>
 #include <gantry/detail/shared.hpp>
+#include <gantry/detail/standard.hpp>
 #include <gantry/detail/variables.hpp>
 #include <gantry/device.hpp>
 #include <gantry/error.hpp>
 #include <gantry/kernel.hpp>
 
-#include <chrono>
 #include <filesystem>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -43,7 +43,7 @@ struct WatchOptions {
 };
 
 /// A kernel that follows its source. Cheap to copy, and any thread may launch it.
-class WatchedKernel {
+class GANTRY_API WatchedKernel {
 public:
     template <class... Args, class Reader = detail::ReaderFor<Args...>>
     void launch(const detail::LaunchCall& config, const Args&... args) const {
@@ -55,15 +55,15 @@ public:
 
 private:
     friend detail::Access;
-    explicit WatchedKernel(std::shared_ptr<const detail::KernelSlot> state) noexcept
-        : state_{std::move(state)} {}
+    explicit WatchedKernel(const detail::Shared<const detail::KernelSlot>& state) noexcept
+        : state_{state} {}
 
     detail::Shared<const detail::KernelSlot> state_;
 };
 
 /// A source file that is compiled and loaded again whenever it or one of its headers changes, until
 /// the last copy of this and its last kernel are gone.
-class WatchedModule {
+class GANTRY_API WatchedModule {
 public:
     /// Compiles and loads the file now, and throws if that fails.
     WatchedModule(const Device& device, const std::filesystem::path& file,

@@ -20,7 +20,7 @@ struct detail::ChosenVariant {
     CompileOptions options;
 };
 
-const std::string& TunedVariant::kernel() const noexcept {
+const std::string& TunedVariant::kernel_name() const noexcept {
     return state_->tried.kernel;
 }
 
@@ -54,7 +54,7 @@ const std::string& TunedVariant::value(std::string_view parameter) const {
     const auto found = std::ranges::find(all, parameter, &detail::TunedParameter::name);
     if (found == all.end()) {
         detail::fail(ErrorCode::not_found, "the search of {} had no parameter called {}",
-                     detail::printable(kernel()), detail::printable(parameter));
+                     detail::printable(kernel_name()), detail::printable(parameter));
     }
     return state_->tried.values[static_cast<std::size_t>(found - all.begin())];
 }

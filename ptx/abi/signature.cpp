@@ -29,6 +29,18 @@ Field field_of(const std::string& name, const detail::Type& type, std::size_t of
 
 }  // namespace
 
+Field::Field(std::string name, std::string type, std::size_t offset, std::size_t size,
+             std::vector<Field> members)
+    : name_{std::move(name)},
+      type_{std::move(type)},
+      offset_{offset},
+      size_{size},
+      members_(std::move(members)) {}
+
+std::span<const Field> Field::members() const noexcept {
+    return members_;
+}
+
 const std::string& Signature::name() const noexcept {
     return state_->name;
 }

@@ -1,4 +1,4 @@
-#include <gantry/value.hpp>
+#include "ptx/abi/value.hpp"
 
 #include "ptx/host/fail.hpp"
 #include "ptx/host/wording.hpp"
@@ -6,13 +6,13 @@
 #include <array>
 
 namespace gantry {
+namespace detail {
 namespace {
-
-using detail::argument_type;
-using detail::ArgumentType;
 
 template <class... Numbers>
 constexpr std::array pointers_to{&argument_type<Numbers*>...};
+
+}  // namespace
 
 const ArgumentType& pointer_type_for(NumberType type) {
     // In the order of NumberType.
@@ -21,12 +21,30 @@ const ArgumentType& pointer_type_for(NumberType type) {
                                        __half, __nv_bfloat16, float, double>;
     const auto index = static_cast<std::size_t>(type);
     if (index >= types.size()) {
-        detail::fail(ErrorCode::bad_request, "{} is not a NumberType", static_cast<int>(type));
+        fail(ErrorCode::bad_request, "{} is not a NumberType", static_cast<int>(type));
     }
     return *types.at(index);
 }
 
-}  // namespace
+Argument number_argument(NumberType type, std::span<const std::byte> bytes) {
+    const ArgumentType* number = pointer_type_for(type).element;
+    if (bytes.size() != number->size) {
+        fail(ErrorCode::bad_request, "a number of {} cannot be made from {}",
+             counted(number->size, "byte"), bytes.size());
+    }
+    if (type == NumberType::boolean && bytes.front() > std::byte{1}) {
+        fail(ErrorCode::bad_request, "a bool is 0 or 1, not {}",
+             std::to_integer<int>(bytes.front()));
+    }
+    return {bytes.data(), bytes.size(), number};
+}
+
+Argument object_argument(std::span<const std::byte> bytes) noexcept {
+    static constexpr ArgumentType any_struct{ArgumentKind::object};
+    return {bytes.data(), bytes.size(), &any_struct};
+}
+
+}  // namespace detail
 
 Value::Value(const detail::Argument& argument)
     : type_{argument.type},
@@ -34,31 +52,21 @@ Value::Value(const detail::Argument& argument)
       shared_bytes_{argument.shared_bytes} {}
 
 Value Value::number(NumberType type, std::span<const std::byte> bytes) {
-    const ArgumentType* number = pointer_type_for(type).element;
-    if (bytes.size() != number->size) {
-        detail::fail(ErrorCode::bad_request, "a number of {} cannot be made from {}",
-                     detail::counted(number->size, "byte"), bytes.size());
-    }
-    if (type == NumberType::boolean && bytes.front() > std::byte{1}) {
-        detail::fail(ErrorCode::bad_request, "a bool is 0 or 1, not {}",
-                     std::to_integer<int>(bytes.front()));
-    }
-    return Value{detail::Argument{bytes.data(), bytes.size(), number}};
+    return Value{detail::number_argument(type, bytes)};
 }
 
 Value Value::pointer(std::uint64_t address) {
-    return Value{
-        detail::Argument{detail::address_of(address), sizeof(address), &argument_type<void*>}};
+    return Value{detail::Argument{detail::address_of(address), sizeof(address),
+                                  &detail::argument_type<void*>}};
 }
 
 Value Value::pointer(std::uint64_t address, NumberType element) {
-    return Value{
-        detail::Argument{detail::address_of(address), sizeof(address), &pointer_type_for(element)}};
+    return Value{detail::Argument{detail::address_of(address), sizeof(address),
+                                  &detail::pointer_type_for(element)}};
 }
 
 Value Value::object(std::span<const std::byte> bytes) {
-    static constexpr ArgumentType any_struct{detail::ArgumentKind::object};
-    return Value{detail::Argument{bytes.data(), bytes.size(), &any_struct}};
+    return Value{detail::object_argument(bytes)};
 }
 
 }  // namespace gantry

@@ -2,6 +2,7 @@
 
 #include "ptx/compile/cache/cache.hpp"
 #include "ptx/compile/flags.hpp"
+#include "ptx/compile/headers/header_files.hpp"
 #include "ptx/compile/run_job.hpp"
 #include "ptx/compile/source_origin.hpp"
 #include "ptx/compile/workers/worker.hpp"
@@ -75,7 +76,7 @@ void check_succeeded(const Product& product) {
 
 Image image_of(Compiled compiled, const Arch& arch) {
     Product& product = compiled.product;
-    const std::string name = compiled.job.name;
+    const std::string name = without_hidden_folders(compiled.job.name);
     check_succeeded(product);
     if (!product.log.empty()) {
         log_warning("{}", product.log);

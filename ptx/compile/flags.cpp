@@ -1,7 +1,10 @@
 #include "ptx/compile/flags.hpp"
 
+#include "ptx/compile/headers/header_files.hpp"
 #include "ptx/compile/nvrtc.hpp"
+#include "ptx/compile/source_tree.hpp"
 #include "ptx/compile/toolkit.hpp"
+#include "ptx/host/access.hpp"
 #include "ptx/host/environment.hpp"
 #include "ptx/host/fail.hpp"
 #include "ptx/host/file.hpp"
@@ -115,6 +118,14 @@ void check_nvrtc_has(std::string_view arch) {
     }
 }
 
+Define parse_define(const std::string& text) {
+    const std::size_t equals = text.find('=');
+    if (equals == std::string::npos) {
+        return {.name = text};
+    }
+    return {.name = text.substr(0, equals), .value = text.substr(equals + 1)};
+}
+
 std::string checked_option(const std::string& option) {
     if (!is_one_line(option)) {
         fail(ErrorCode::bad_request, "the option '{}' must be one line, with no NUL",
@@ -145,9 +156,11 @@ std::string checked_instance(const std::string& name) {
     return name;
 }
 
-Job make_job(const Source& source, const CompileOptions& options) {
+namespace {
+
+Job job_called(std::string name, const Source& source, const CompileOptions& options) {
     Job job;
-    job.name = source.name();
+    job.name = std::move(name);
     job.code = source.code();
     job.compiler = nvrtc_library().build;
     std::error_code no_working_folder;
@@ -185,6 +198,23 @@ Job make_job(const Source& source, const CompileOptions& options) {
                     !job.has_option({"no-cache", "time", "fdevice-time-trace"}) &&
                     !has_own_precompiled_header(job);
     return job;
+}
+
+}  // namespace
+
+Job make_job(const Source& source, const CompileOptions& options) {
+    const Shared<const SourceTree>& tree = Access::state(source);
+    if (!tree) {
+        return job_called(source.name(), source, options);
+    }
+    // NVRTC is to find the source among its headers, so that `#include "../a.h"` works as on disk.
+    const auto in_memory = [](const std::string& name) { return std::string{given_folder} + name; };
+    CompileOptions whole = options;
+    std::ranges::copy(tree->headers, std::back_inserter(whole.headers));
+    std::ranges::transform(tree->include_dirs,
+                           std::inserter(whole.include_dirs, whole.include_dirs.begin()),
+                           in_memory);
+    return job_called(in_memory(source.name()), source, whole);
 }
 
 bool has_own_precompiled_header(const Job& job) {

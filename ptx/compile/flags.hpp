@@ -21,6 +21,9 @@ Arch chosen_arch(std::string_view text);
 /// This one always loads NVRTC.
 void check_nvrtc_has(std::string_view arch);
 
+/// `NAME` or `NAME=VALUE`.
+Define parse_define(const std::string& text);
+
 std::string checked_option(const std::string& option);
 
 std::chrono::milliseconds checked_time_limit(std::chrono::milliseconds limit);

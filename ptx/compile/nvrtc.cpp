@@ -3,6 +3,7 @@
 #include "ptx/compile/headers/nvrtc_files.hpp"
 #include "ptx/compile/toolkit.hpp"
 #include "ptx/host/fail.hpp"
+#include "ptx/host/immortal.hpp"
 #include "ptx/host/library_file.hpp"
 #include "ptx/host/shared_library.hpp"
 
@@ -77,9 +78,8 @@ Nvrtc open_nvrtc() {
 }
 
 const Nvrtc& nvrtc() {
-    // Never destroyed, so that it outlives the host's static objects.
-    static const Nvrtc* const api = new Nvrtc{open_nvrtc()};
-    return *api;
+    static const Nvrtc& api = kept_for_good(new Nvrtc{open_nvrtc()});
+    return api;
 }
 
 class Program {

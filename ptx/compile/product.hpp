@@ -2,17 +2,15 @@
 
 #include "ptx/compile/headers/dependency.hpp"
 #include "ptx/host/wire.hpp"
+#include "ptx/image/compiled_origin.hpp"
 
 #include <gantry/error.hpp>
 
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace gantry::detail {
-
-using NameMap = std::map<std::string, std::string, std::less<>>;
 
 /// What a compile or a link gave, and what it depended on beyond its key.
 struct Product {

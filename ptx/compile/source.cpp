@@ -1,9 +1,11 @@
 #include <gantry/source.hpp>
 
 #include "ptx/compile/headers/dependency.hpp"
+#include "ptx/compile/source_tree.hpp"
 #include "ptx/host/fail.hpp"
 #include "ptx/host/file.hpp"
 #include "ptx/host/text_encoding.hpp"
+#include "ptx/image/bundle.hpp"
 #include "ptx/image/read.hpp"
 
 namespace gantry {
@@ -18,6 +20,10 @@ Source Source::file(const std::filesystem::path& path) {
     return text(bytes, (error ? path : absolute).string());
 }
 
+Source Source::text(std::string_view code) {
+    return text(code, "source.cu");
+}
+
 Source Source::text(std::string_view code, std::string name) {
     detail::check_size_limit(name, code.size(), max_source_bytes);
     if (detail::starts_as_compiled_code(code)) {
@@ -27,6 +33,30 @@ Source Source::text(std::string_view code, std::string name) {
     Source source;
     source.code_ = detail::decode_text(code, name);
     source.name_ = std::move(name);
+    return source;
+}
+
+Source Source::from_bundle(std::span<const std::byte> bytes) {
+    detail::Bundle bundle = detail::decode_bundle(
+        {reinterpret_cast<const char*>(bytes.data()), bytes.size()}, "the bundle");
+    if (bundle.files.empty()) {
+        detail::fail(ErrorCode::bad_input,
+                     "the bundle holds compiled code, not source; Image::from_bytes takes it");
+    }
+    std::size_t total = 0;
+    for (const auto& [name, text] : bundle.files) {
+        detail::check_size_limit(name, text.size, max_source_bytes);
+        detail::check_size_limit("the bundle's text", total += text.size,
+                                 detail::max_bundled_source_bytes);
+    }
+    auto tree = std::make_shared<detail::SourceTree>();
+    for (const auto& [name, text] : bundle.files) {
+        tree->headers.push_back({name, unzipped(text, "the bundle")});
+    }
+    tree->include_dirs = std::move(bundle.include_dirs);
+    Source source = text(tree->headers.front().code, tree->headers.front().name);
+    tree->headers.erase(tree->headers.begin());
+    source.state_ = std::move(tree);
     return source;
 }
 

@@ -1,6 +1,7 @@
 #include "ptx/compile/toolkit.hpp"
 
 #include "ptx/host/environment.hpp"
+#include "ptx/host/immortal.hpp"
 #include "ptx/host/library_file.hpp"
 
 #include <algorithm>
@@ -114,8 +115,7 @@ LibrarySearch nvjitlink_search() {
     return search;
 }
 
-/// Never destroyed, so that it outlives the host's static objects.
-const ToolkitLibrary* identified(const LibrarySearch& search) {
+ToolkitLibrary* identified(const LibrarySearch& search) {
     const auto found = find_library(search);
     // The loader may know better, and if it does not, its error lists what was tried.
     fs::path file = found ? *found : SharedLibrary{search}.path();
@@ -131,13 +131,13 @@ SharedLibrary load_first(const fs::path& file, LibrarySearch search) {
 }  // namespace
 
 const ToolkitLibrary& nvrtc_library() {
-    static const ToolkitLibrary* const library = identified(nvrtc_search());
-    return *library;
+    static const ToolkitLibrary& library = kept_for_good(identified(nvrtc_search()));
+    return library;
 }
 
 const ToolkitLibrary& nvjitlink_library() {
-    static const ToolkitLibrary* const library = identified(nvjitlink_search());
-    return *library;
+    static const ToolkitLibrary& library = kept_for_good(identified(nvjitlink_search()));
+    return library;
 }
 
 SharedLibrary load_nvrtc() {

@@ -12,6 +12,11 @@ struct Access {
         return Public{std::forward<Parts>(parts)...};
     }
 
+    template <class Public, class... Parts>
+    static void launch(const Public& kernel, const Parts&... parts) {
+        kernel.launch_described(parts...);
+    }
+
     template <class Public>
     static const auto& state(const Public& handle) noexcept {
         return handle.state_;

@@ -45,6 +45,13 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit) {
             fail_to_read(path, errno);
         }
         check_size_limit(path.native(), content.size() + got, limit);
+        // Its size is known only once it has been read, so refusing one must not take long.
+        constexpr std::size_t max_piped_bytes = std::size_t{128} << 20U;
+        if (not_a_regular_file && content.size() + got > max_piped_bytes) {
+            fail(ErrorCode::bad_input,
+                 "{} is larger than the limit of {} for a pipe; save it to a file first",
+                 path.native(), byte_size(max_piped_bytes));
+        }
         content.append(chunk.data(), got);
     }
     return content;

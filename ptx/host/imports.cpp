@@ -1,5 +1,7 @@
 #include "ptx/host/imports.hpp"
 
+#include "ptx/host/own_code.hpp"
+
 #include <dlfcn.h>
 #include <link.h>
 #include <sys/mman.h>
@@ -90,9 +92,7 @@ std::uintptr_t bound_import(void* library, std::string_view name) {
 }
 
 bool redirect_import(void* library, std::string_view name, std::uintptr_t to) {
-    if (const link_map* own = object_at(to); own != nullptr && *own->l_name != '\0') {
-        dlopen(own->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
-    }
+    stay_loaded();
     const auto page_size = static_cast<Elf64_Addr>(sysconf(_SC_PAGESIZE));
     const std::vector<Elf64_Addr> slots = slots_of_import(library, name);
     for (const Elf64_Addr address : slots) {

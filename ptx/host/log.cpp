@@ -1,69 +1,69 @@
 #include "ptx/host/log.hpp"
 
 #include "ptx/host/environment.hpp"
-
-#include <spdlog/sinks/stdout_sinks.h>
-#include <spdlog/spdlog.h>
+#include "ptx/host/immortal.hpp"
 
 #include <atomic>
 #include <memory>
+#include <mutex>
 
-namespace gantry::detail {
+namespace gantry {
 namespace {
 
-// A handle with static storage can die after spdlog's registry, and must then not log.
-std::atomic<bool> closed{false};  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
-
-class Loggers {  // NOLINT(cppcoreguidelines-special-member-functions)
-public:
-    Loggers() {
-        own_->set_level(spdlog::level::from_str(environment("GANTRY_LOG").value_or("off")));
-        // Makes the registry before this object, so that it is destroyed after it.
-        spdlog::details::registry::instance();
+LogLevel level_in_environment() {
+    const std::string name = detail::environment("GANTRY_LOG").value_or("");
+    if (name == "debug" || name == "trace") {
+        return LogLevel::debug;
     }
-    ~Loggers() { closed = true; }
+    return name == "warn" || name == "warning" || name == "info" ? LogLevel::warning
+                                                                 : LogLevel::off;
+}
 
-    [[nodiscard]] std::shared_ptr<spdlog::logger> current() const {
-        const auto hosts = spdlog::get(own_->name());
-        return hosts ? hosts : own_;
-    }
-
-    [[nodiscard]] bool is_own(const spdlog::logger& logger) const { return &logger == own_.get(); }
-
-private:
-    std::shared_ptr<spdlog::logger> own_{std::make_shared<spdlog::logger>(
-        "gantry", std::make_shared<spdlog::sinks::stderr_sink_mt>())};
+struct LogState {
+    std::atomic<LogLevel> level{level_in_environment()};
+    std::mutex mutex;
+    std::shared_ptr<const LogOptions> options;  ///< null until the host gives some
 };
 
-const Loggers& loggers() {
-    static const Loggers all;
-    return all;
+std::shared_ptr<const LogOptions> hosts_log_options() {
+    auto& log = detail::immortal<LogState>();
+    const std::scoped_lock lock{log.mutex};
+    return log.options;
 }
 
 }  // namespace
 
-DebugLevel::DebugLevel() : logger_{closed ? nullptr : loggers().current()} {
-    if (logger_ && loggers().is_own(*logger_) && !logger_wants_debug()) {
-        logger_.reset();
-    }
+void configure_log(LogOptions options) {
+    auto given = std::make_shared<const LogOptions>(std::move(options));
+    auto& log = detail::immortal<LogState>();
+    const std::scoped_lock lock{log.mutex};
+    log.level = given->level;
+    log.options.swap(given);
 }
 
-bool DebugLevel::logger_wants_debug() const noexcept {
-    return logger_->should_log(spdlog::level::debug);
+namespace detail {
+
+DebugLevel::DebugLevel() : may_be_on_{hosts_log_options() != nullptr || is_on_now()} {}
+
+bool DebugLevel::is_on_now() noexcept {
+    return immortal<LogState>().level.load(std::memory_order_relaxed) <= LogLevel::debug;
 }
 
 void write_log(LogLevel level, fmt::string_view message, fmt::format_args parts) noexcept {
-    if (closed) {
-        return;
-    }
     try {
-        const auto logger = loggers().current();
-        const auto severity = level == LogLevel::debug ? spdlog::level::debug : spdlog::level::warn;
-        if (logger->should_log(severity)) {
-            logger->log(severity, fmt::vformat(message, parts));
+        if (level < immortal<LogState>().level) {
+            return;
         }
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): destructors log too
+        const std::string text = fmt::vformat(message, parts);
+        if (const auto options = hosts_log_options(); options && options->on_message) {
+            options->on_message(level, text);
+        } else {
+            fmt::print(stderr, "[gantry] [{}] {}\n", level == LogLevel::debug ? "debug" : "warning",
+                       text);
+        }
+    } catch (...) {  // NOLINT(bugprone-empty-catch): destructors log too
     }
 }
 
-}  // namespace gantry::detail
+}  // namespace detail
+}  // namespace gantry

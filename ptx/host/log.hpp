@@ -1,20 +1,13 @@
 #pragma once
 
+#include <gantry/log.hpp>
+
 #include <fmt/core.h>
 
 #include <exception>
-#include <memory>
-
-namespace spdlog {
-class logger;  // NOLINT(readability-identifier-naming)
-}
 
 namespace gantry::detail {
 
-enum class LogLevel : unsigned char { debug, warning };
-
-/// Writes to the spdlog logger named "gantry" if the host has registered one. Otherwise it
-/// writes to standard error, from the level that GANTRY_LOG names, and by default not at all.
 void write_log(LogLevel level, fmt::string_view message, fmt::format_args parts) noexcept;
 
 template <class... Parts>
@@ -27,17 +20,18 @@ void log_warning(fmt::format_string<const Parts&...> message, const Parts&... pa
     write_log(LogLevel::warning, message, fmt::make_format_args(parts...));
 }
 
-/// Tells with no lock whether the logger that was in use when this was made wants debug messages.
+/// Tells with no lock whether debug messages are wanted. If nothing had asked for any log when this
+/// was made, it says no for good, and so spares each launch a look at the level.
 class DebugLevel {
 public:
     DebugLevel();
 
-    [[nodiscard]] bool is_on() const noexcept { return logger_ && logger_wants_debug(); }
+    [[nodiscard]] bool is_on() const noexcept { return may_be_on_ && is_on_now(); }
 
 private:
-    [[nodiscard]] bool logger_wants_debug() const noexcept;
+    [[nodiscard]] static bool is_on_now() noexcept;
 
-    std::shared_ptr<spdlog::logger> logger_;  ///< null if its level can never become debug
+    bool may_be_on_;
 };
 
 /// For a callback of the host's on a thread of Gantry's, where nothing else would catch.

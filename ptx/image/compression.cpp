@@ -1,5 +1,6 @@
 #include "ptx/image/compression.hpp"
 
+#include "ptx/host/fail.hpp"
 #include "ptx/host/wording.hpp"
 #include "ptx/image/contents.hpp"
 
@@ -54,6 +55,17 @@ void check_claimed_size(Compression method, const ByteRange& data, std::size_t s
     if (size / best_ratio > data.size()) {
         refuse_size(data, size, "which is not possible");
     }
+}
+
+std::string compress_zstd(std::string_view bytes) {
+    std::string packed(ZSTD_compressBound(bytes.size()), '\0');
+    const std::size_t size =
+        ZSTD_compress(packed.data(), packed.size(), bytes.data(), bytes.size(), 12);
+    if (ZSTD_isError(size) != 0) {
+        fail(ErrorCode::out_of_memory, "zstd failed: {}", ZSTD_getErrorName(size));
+    }
+    packed.resize(size);
+    return packed;
 }
 
 std::string decompress(Compression method, const ByteRange& data, std::size_t size) {

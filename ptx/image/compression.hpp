@@ -16,4 +16,6 @@ void check_claimed_size(Compression method, const ByteRange& data, std::size_t s
 /// as `size` claims.
 std::string decompress(Compression method, const ByteRange& data, std::size_t size);
 
+std::string compress_zstd(std::string_view bytes);
+
 }  // namespace gantry::detail

@@ -2,6 +2,7 @@
 
 #include "ptx/host/access.hpp"
 #include "ptx/host/fail.hpp"
+#include "ptx/host/immortal.hpp"
 #include "ptx/host/wording.hpp"
 #include "ptx/image/lookup.hpp"
 #include "ptx/types/demangle.hpp"
@@ -49,7 +50,7 @@ CodeRef best_build(const Builds& module, const Arch& arch) {
 }
 
 const std::string& only_code(const ImageState& image, bool is_ptx) {
-    static const std::string& none = *new std::string;  // outlives the host's static objects
+    static const std::string& none = kept_for_good(new std::string);
     const Code* found = nullptr;
     for (const Builds& module : image.modules) {
         for (const CodeRef& code : module) {

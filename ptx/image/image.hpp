@@ -45,7 +45,7 @@ struct ImageState {
 Image make_image(std::string name, std::vector<Builds> modules, std::string log = {},
                  std::optional<Target> target = {});
 
-/// Null unless the image is from `compile`.
+/// Null unless the image is from `compile` or a bundle.
 const Origin* origin_of(const Image& image);
 
 /// All of a module's cubins, and the PTX for architectures that have none.

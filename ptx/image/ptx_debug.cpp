@@ -26,7 +26,7 @@ public:
         }
     }
 
-    [[nodiscard]] const std::string& section(std::string_view name) { return sections_[name]; }
+    [[nodiscard]] std::string take(std::string_view name) { return std::move(sections_[name]); }
 
 private:
     void read_section(PtxTokens& tokens, std::string& bytes) {
@@ -77,16 +77,19 @@ private:
 
 }  // namespace
 
-DebugInfo read_ptx_debug_info(std::string_view text, std::string_view file_name,
-                              const Contents& contents) {
+PtxDebugSections debug_sections_in(std::string_view text, std::string_view file_name) {
     SectionAssembler assembler;
     assembler.run(text, file_name);
     assembler.run(text, file_name);
+    return {assembler.take(".debug_info"), assembler.take(".debug_abbrev"),
+            assembler.take(".debug_str")};
+}
+
+DebugInfo read_ptx_debug_info(std::string_view text, std::string_view file_name,
+                              const Contents& contents) {
+    const auto [info, abbreviations, strings] = debug_sections_in(text, file_name);
     const std::string name = fmt::format("a debug section of {}", file_name);
-    return read_debug_info({{assembler.section(".debug_info"), name},
-                            {assembler.section(".debug_abbrev"), name},
-                            {assembler.section(".debug_str"), name}},
-                           contents);
+    return read_debug_info({{info, name}, {abbreviations, name}, {strings, name}}, contents);
 }
 
 }  // namespace gantry::detail

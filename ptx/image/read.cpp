@@ -3,6 +3,7 @@
 #include "ptx/host/fail.hpp"
 #include "ptx/host/file.hpp"
 #include "ptx/host/text_encoding.hpp"
+#include "ptx/image/bundled_image.hpp"
 #include "ptx/image/cubin.hpp"
 #include "ptx/image/elf.hpp"
 #include "ptx/image/host_binary.hpp"
@@ -86,7 +87,8 @@ Image image_of_fatbins(const std::shared_ptr<const FileBytes>& file, const std::
 bool starts_as_compiled_code(std::string_view bytes) {
     return bytes.starts_with(elf_magic) || bytes.starts_with(fatbin_magic) ||
            bytes.starts_with(archive_magic) || bytes.starts_with(thin_archive_magic) ||
-           bytes.starts_with(lto_ir_magic) || starts_as_ptx(decode_start(bytes));
+           bytes.starts_with(lto_ir_magic) || bytes.starts_with(bundle_magic) ||
+           starts_as_ptx(decode_start(bytes));
 }
 
 Image parse_image(const std::shared_ptr<const FileBytes>& file, const std::string& name) {
@@ -94,6 +96,9 @@ Image parse_image(const std::shared_ptr<const FileBytes>& file, const std::strin
     const ByteRange whole{bytes, name};
     if (bytes.starts_with(fatbin_magic)) {
         return image_of_fatbins(file, name, read_fatbins(whole), "a fatbin");
+    }
+    if (bytes.starts_with(bundle_magic)) {
+        return bundled_image(decode_bundle(bytes, name), name);
     }
     if (bytes.starts_with(archive_magic)) {
         return image_of_fatbins(file, name, fatbins_in_archive(whole), "a static library");

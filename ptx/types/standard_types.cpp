@@ -1,5 +1,7 @@
 #include "ptx/types/standard_types.hpp"
 
+#include "ptx/host/immortal.hpp"
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -104,8 +106,7 @@ TypeTable make_standard_types() {
 }  // namespace
 
 TypeRef standard_type(std::string_view spelling) {
-    // Never destroyed, so that it outlives the host's static objects.
-    static const TypeTable& table = *new TypeTable{make_standard_types()};
+    static const TypeTable& table = kept_for_good(new TypeTable{make_standard_types()});
 
     // These libraries put their types in inline namespaces, whose names vary.
     if (spelling.starts_with("std::") || spelling.starts_with("cuda::std::") ||

@@ -1,5 +1,6 @@
 #include "ptx/types/type.hpp"
 
+#include "ptx/host/immortal.hpp"
 #include "ptx/host/wording.hpp"
 
 #include <fmt/core.h>
@@ -10,14 +11,13 @@ namespace gantry::detail {
 
 TypeRef bare(Kind kind) {
     using Table = std::array<TypeRef, static_cast<std::size_t>(Kind::record) + 1>;
-    // Never destroyed, so that it outlives the host's static objects.
-    static const Table& table = *[] {
+    static const Table& table = kept_for_good([] {
         auto* types = new Table;
         for (std::size_t i = 0; i < types->size(); ++i) {
             types->at(i) = share({static_cast<Kind>(i)});
         }
         return types;
-    }();
+    }());
     return table.at(static_cast<std::size_t>(kind));
 }
 

@@ -3,6 +3,7 @@
 #include "ptx/abi/signature.hpp"
 #include "ptx/compile/host_code/triage.hpp"
 #include "ptx/compile/product.hpp"
+#include "ptx/image/bundle.hpp"
 #include "ptx/image/dwarf_types.hpp"
 #include "ptx/types/compare.hpp"
 #include "ptx/types/demangle.hpp"
@@ -95,6 +96,12 @@ void host_elf(std::string_view bytes) {
 
 void archive(std::string_view bytes) {
     read_if(bytes, "!<arch>\n");
+}
+
+void bundle(std::string_view bytes) {
+    const std::string sealed = detail::sealed_bundle(bytes);
+    read_if(sealed, "");
+    allow_error([&] { static_cast<void>(Source::from_bundle(std::as_bytes(std::span{sealed}))); });
 }
 
 void dwarf(std::string_view bytes) {

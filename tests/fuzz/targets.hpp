@@ -12,6 +12,9 @@ void fatbin(std::string_view bytes);
 void host_elf(std::string_view bytes);
 void archive(std::string_view bytes);
 
+/// A bundle's body, as if its checksum were right.
+void bundle(std::string_view bytes);
+
 /// Two bytes for the length of the abbreviations, those, and then the entries for a kernel `k`.
 void dwarf(std::string_view bytes);
 

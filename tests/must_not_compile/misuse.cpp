@@ -3,6 +3,7 @@
 #include <gantry/gantry.hpp>
 
 #include <array>
+#include <deque>
 #include <vector>
 
 namespace {
@@ -19,6 +20,11 @@ namespace {
     module.symbol<const int>("n").write(1);
 #elif defined(SHARED_ARRAY_WITHOUT_SIZE)
     kernel.launch({1, 1}, gantry::SharedArrays<float, int>{8});
+#elif defined(STRIDED_RANGE_UPLOADED)
+    struct Column : std::deque<float> {
+        const float* data() const;
+    };
+    stream.upload(Column{}, gantry::DeviceSpan<float>{});
 #else
     module.symbol<int>("n").write(module.symbol<const int>("n").read());
     kernel.launch(gantry::cover(1).on(stream), std::array<float, 4>{}, read_only);

@@ -1,12 +1,11 @@
 #include "tests/support/files.hpp"
 
-#include "ptx/host/file.hpp"
-
 #include <fmt/core.h>
 
 #include <cstdint>
 #include <cstdlib>
 #include <fstream>
+#include <sstream>
 #include <stdexcept>
 
 namespace gantry::test {
@@ -22,7 +21,13 @@ fs::path case_file(const std::string& name) {
 }
 
 std::string contents_of(const fs::path& file) {
-    return detail::read_file(file, SIZE_MAX);
+    const std::ifstream in{file, std::ios::binary};
+    if (!in) {
+        throw std::runtime_error{"cannot read " + file.string()};
+    }
+    std::ostringstream text;
+    text << in.rdbuf();
+    return text.str();
 }
 
 std::string text_of(std::span<const std::byte> bytes) {

@@ -1,8 +1,5 @@
 #include "tests/support/log.hpp"
 
-#include <spdlog/sinks/base_sink.h>
-#include <spdlog/spdlog.h>
-
 #include <mutex>
 
 namespace gantry::test {
@@ -15,30 +12,33 @@ std::size_t count_of(std::string_view phrase, std::string_view text) {
     return found;
 }
 
-class CapturedLog::Sink final : public spdlog::sinks::base_sink<std::mutex> {
+class CapturedLog::Sink {
 public:
     std::string text() {
         const std::scoped_lock lock{mutex_};
         return text_;
     }
 
-private:
-    void sink_it_(const spdlog::details::log_msg& message) override {
-        text_.append("] ").append(message.payload.data(), message.payload.size()).append("\n");
+    void add(std::string_view message) {
+        const std::scoped_lock lock{mutex_};
+        text_.append("] ").append(message).append("\n");
     }
-    void flush_() override {}
 
+private:
+    std::mutex mutex_;
     std::string text_;
 };
 
 CapturedLog::CapturedLog() : sink_{std::make_shared<Sink>()} {
-    const auto logger = std::make_shared<spdlog::logger>("gantry", sink_);
-    logger->set_level(spdlog::level::debug);
-    spdlog::register_logger(logger);
+    set_level(LogLevel::debug);
 }
 
 CapturedLog::~CapturedLog() {
-    spdlog::drop("gantry");
+    configure_log({.level = LogLevel::off});
+}
+
+void CapturedLog::set_level(LogLevel level) const {
+    configure_log({level, [sink = sink_](LogLevel, std::string_view text) { sink->add(text); }});
 }
 
 std::string CapturedLog::text() const {

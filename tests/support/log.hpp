@@ -1,5 +1,7 @@
 #pragma once
 
+#include <gantry/log.hpp>
+
 #include <cstddef>
 #include <memory>
 #include <string>
@@ -21,6 +23,8 @@ public:
     CapturedLog& operator=(const CapturedLog&) = delete;
     CapturedLog& operator=(CapturedLog&&) = delete;
     ~CapturedLog();
+
+    void set_level(LogLevel level) const;
 
     [[nodiscard]] std::string text() const;
     [[nodiscard]] std::size_t count(std::string_view phrase) const {

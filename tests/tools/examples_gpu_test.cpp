@@ -3,6 +3,7 @@
 #include "tests/support/gpu.hpp"
 #include "tests/support/log.hpp"
 #include "tests/support/process.hpp"
+#include "tests/support/toolkit.hpp"
 
 #include <fmt/core.h>
 
@@ -25,6 +26,50 @@ std::string output_of(const std::string& example, std::vector<std::string> argum
 
 TEST_CASE("the README's program prints 7") {
     CHECK(output_of("vadd") == "7\n");
+}
+
+TEST_CASE("the C example computes and is refused a float for an int") {
+    const std::string out = output_of("from-c");
+    CHECK(out.starts_with("2.5 4.5 6.5\n"));
+    check_says(out, {"argument 3 (n)"});
+}
+
+TEST_CASE("the Python example launches on the arrays of PyTorch and CuPy" *
+          doctest::skip(!has_numpy)) {
+    require_gpu(1);
+    const Outcome outcome =
+        run({GANTRY_NUMPY_PYTHON, project_file("tools/examples/from_python.py"), GANTRY_SHARED});
+    INFO(outcome.err);
+    CHECK(outcome.status == 0);
+    const std::size_t installed = 2 - count_of(": not installed", outcome.out);
+    MESSAGE(outcome.out);
+    CHECK(count_of(": [0.0, 2.5, 5.0, 7.5]", outcome.out) == installed);
+    CHECK(count_of("argument 1 (x)", outcome.out) == installed);
+}
+
+TEST_CASE("the built-in example runs with every check where there is no NVRTC") {
+    require_gpu(1);
+    const Outcome outcome = run({example_program("built-in")}, {"GANTRY_NVRTC=/no/libnvrtc.so"});
+    CHECK(outcome.err == "");
+    CHECK(outcome.out.starts_with("at 98\n"));
+    check_says(outcome.out,
+               {"advance(Particle* particles, int count, float seconds)", "argument 2 (count)"});
+}
+
+TEST_CASE("a GPU that a bundle does not list runs its PTX with every check") {
+    const Device gpu = require_gpu();
+    const Module module = gpu.load(Image::read(case_file("embed/format-1-image.bundle")));
+    module.set("gravity", std::array{0.0F, 4.0F, 0.0F});
+    struct Particle {
+        float position;
+        double mass;
+    };
+    auto out = gpu.upload(std::vector(2, 0.0F));
+    const Kernel move = module.kernel("move");
+    move.launch({1, 1}, Particle{1.5F, 0}, out, 1);
+    CHECK(gpu.download(out) == std::vector{0.0F, 5.5F});
+    check_error(ErrorCode::arguments_refused, {"argument 3 (count)"},
+                [&] { move.launch({1, 1}, Particle{}, out, 1.0F); });
 }
 
 TEST_CASE("the hello example greets") {

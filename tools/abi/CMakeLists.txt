@@ -1,5 +1,3 @@
-find_package(nlohmann_json REQUIRED)
-
 # What `gantry abi` does, short of its command line.
 add_library(gantry-abi STATIC
     advice.cpp
@@ -37,4 +35,4 @@ add_library(gantry-abi STATIC
     selftest/test_source.cpp
     type_text.cpp)
 gantry_internal(gantry-abi)
-target_link_libraries(gantry-abi PUBLIC gantry PRIVATE nlohmann_json::nlohmann_json spdlog::spdlog)
+target_link_libraries(gantry-abi PUBLIC gantry-static PRIVATE nlohmann_json::nlohmann_json)

@@ -188,9 +188,15 @@ std::string completion_script(const CLI::App& app, std::string_view shell) {
     if (shell == "fish") {
         return fish_script(app);
     }
-    return fmt::format("{}{}",
-                       shell == "zsh" ? "autoload -U +X bashcompinit && bashcompinit\n" : "",
-                       bash_script(app));
+    if (shell == "zsh") {
+        // Installed as a file, the script is itself the first completion.
+        return fmt::format(R"(#compdef gantry
+autoload -U +X bashcompinit && bashcompinit
+{}if [[ ${{funcstack[1]}} == _gantry ]]; then _bash_complete -o default -F _gantry; fi
+)",
+                           bash_script(app));
+    }
+    return bash_script(app);
 }
 
 }  // namespace gantry::cli

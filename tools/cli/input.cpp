@@ -23,14 +23,6 @@ bool is_named_as_compiled_code(const std::filesystem::path& file) {
     return std::ranges::count(extensions, file.extension().string()) != 0;
 }
 
-Define parse_define(const std::string& text) {
-    const std::size_t equals = text.find('=');
-    if (equals == std::string::npos) {
-        return {.name = text};
-    }
-    return {.name = text.substr(0, equals), .value = text.substr(equals + 1)};
-}
-
 std::optional<detail::DeviceInfo> first_gpu() {
     return Device::count() == 0 ? std::nullopt : std::optional{detail::device_info(0)};
 }
@@ -64,7 +56,8 @@ CompileOptions options_from(const CompileFlags& flags) {
                                std::chrono::duration<double>{flags.time_limit}),
                            .use_cache = !flags.no_cache};
     options.include_dirs.assign(flags.include_dirs.begin(), flags.include_dirs.end());
-    std::ranges::transform(flags.defines, std::back_inserter(options.defines), parse_define);
+    std::ranges::transform(flags.defines, std::back_inserter(options.defines),
+                           detail::parse_define);
     return options;
 }
 

@@ -46,8 +46,7 @@ std::string resources_text(const Resources& used) {
 
 void add_row(std::string& out, std::size_t offset, std::size_t size, std::size_t indent,
              std::string_view label) {
-    fmt::format_to(std::back_inserter(out), "  {:6} {:6}  {:{}}{}\n", offset, size, "", indent,
-                   label);
+    out += fmt::format("  {:6} {:6}  {:{}}{}\n", offset, size, "", indent, label);
 }
 
 std::string field_label(const Field& field) {

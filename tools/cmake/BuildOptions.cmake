@@ -1,6 +1,7 @@
 # Warnings and sanitizers for one of Gantry's own targets. Nothing here reaches a host's targets.
 function(gantry_build_options target)
     target_compile_features(${target} PRIVATE cxx_std_20)
+    set_target_properties(${target} PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
     set(flags -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow)
     if(GANTRY_WERROR)
         list(APPEND flags -Werror)
@@ -13,7 +14,7 @@ function(gantry_build_options target)
         list(APPEND flags -fsanitize=thread)
         target_link_options(${target} PRIVATE -fsanitize=thread)
     endif()
-    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX>:${flags}>")
 endfunction()
 
 # The same, for a target that also includes headers from outside include/.

@@ -18,7 +18,7 @@ int main(int argc, char** argv) try {
         std::cerr << "this source has not been tuned for " << gpu.name() << '\n';
         return 1;
     }
-    const auto transpose = gpu.load(source, best->options()).kernel(best->kernel());
+    const auto transpose = gpu.load(source, best->options()).kernel(best->kernel_name());
 
     std::vector<float> values(n * n);
     std::iota(values.begin(), values.end(), 0.0F);

@@ -35,4 +35,4 @@ add_library(gantry-workbench STATIC
     tune/space.cpp
     tune/tuner.cpp)
 gantry_internal(gantry-workbench)
-target_link_libraries(gantry-workbench PUBLIC gantry PRIVATE Threads::Threads)
+target_link_libraries(gantry-workbench PUBLIC gantry-static PRIVATE Threads::Threads)

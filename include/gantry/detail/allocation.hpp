@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gantry/detail/linkage.h>
 #include <gantry/detail/argument.hpp>
 
 #include <cstddef>
@@ -10,7 +11,7 @@ namespace gantry::detail {
 class Memory;
 
 /// A buffer's hold on untyped memory, which keeps its context alive. A graph may hold it too.
-class Allocation {
+class GANTRY_API Allocation {
 public:
     Allocation() = default;
     explicit Allocation(std::shared_ptr<const Memory> memory) noexcept;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gantry/detail/linkage.h>
 #include <gantry/device_span.hpp>
 #include <gantry/stream.hpp>
 
@@ -33,11 +34,11 @@ consteval Summand summand_of() {
     return Summand::any64;
 }
 
-void sum_to_host(const Stream& stream, Summand summand, DeviceSpan<const std::byte> values,
-                 std::span<std::byte> total);
-void sum_to_device(const Stream& stream, Summand summand, DeviceSpan<const std::byte> values,
-                   DeviceSpan<std::byte> total);
-void hash_bytes(const Stream& stream, DeviceSpan<const std::byte> text,
-                DeviceSpan<std::uint32_t> keys, DeviceSpan<std::uint32_t> values);
+GANTRY_API void sum_to_host(const Stream& stream, Summand summand,
+                            DeviceSpan<const std::byte> values, std::span<std::byte> total);
+GANTRY_API void sum_to_device(const Stream& stream, Summand summand,
+                              DeviceSpan<const std::byte> values, DeviceSpan<std::byte> total);
+GANTRY_API void hash_bytes(const Stream& stream, DeviceSpan<const std::byte> text,
+                           DeviceSpan<std::uint32_t> keys, DeviceSpan<std::uint32_t> values);
 
 }  // namespace gantry::detail

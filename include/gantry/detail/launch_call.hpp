@@ -2,8 +2,8 @@
 
 #include <gantry/launch_config.hpp>
 
-#include <optional>
 #include <type_traits>
+#include <utility>
 
 namespace gantry::detail {
 
@@ -35,13 +35,13 @@ public:
         : config_{&config}, site_{site} {}
 
     LaunchCall(Dim3 grid, Dim3 block, CallSite site = CallSite::here()) noexcept
-        : own_{std::in_place, grid, block}, config_{&*own_}, site_{site} {}
+        : own_{grid, block}, config_{&own_}, site_{site} {}
 
     template <class Other>
         requires(std::is_convertible_v<Other, LaunchConfig> &&
                  !std::is_same_v<std::remove_cvref_t<Other>, LaunchConfig>)
     LaunchCall(Other&& other, CallSite site = CallSite::here())
-        : own_{std::in_place, std::forward<Other>(other)}, config_{&*own_}, site_{site} {}
+        : own_(std::forward<Other>(other)), config_{&own_}, site_{site} {}
 
     LaunchCall(const LaunchCall&) = delete;
     LaunchCall(LaunchCall&&) = delete;
@@ -53,7 +53,7 @@ public:
     [[nodiscard]] CallSite site() const noexcept { return site_; }
 
 private:
-    std::optional<LaunchConfig> own_;
+    LaunchConfig own_{0, 0};
     const LaunchConfig* config_;
     CallSite site_;
 };

@@ -14,7 +14,19 @@ using ElementOf = std::remove_cvref_t<decltype(*std::data(std::declval<Range&>()
 
 /// A vector, array, string or span in host memory.
 template <class Range>
-concept HostRange = requires(Range& range) { std::span{range}; };
+concept HostRange = requires(Range& range) {
+    { std::begin(range) } -> std::contiguous_iterator;
+    std::data(range);
+    std::size(range);
+};
+
+template <HostRange Range>
+auto host_bytes(Range& range) noexcept {
+    using Element = std::remove_pointer_t<decltype(std::data(range))>;
+    using Byte = std::conditional_t<std::is_const_v<Element>, const std::byte, std::byte>;
+    return std::span<Byte>{reinterpret_cast<Byte*>(std::data(range)),
+                           std::size(range) * sizeof(Element)};
+}
 
 /// A `Buffer` or a `DeviceSpan`.
 template <class Range>

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <gantry/detail/linkage.h>
 #include <gantry/detail/argument.hpp>
 #include <gantry/detail/ranges.hpp>
+#include <gantry/detail/shared.hpp>
 #include <gantry/device_span.hpp>
 
 #include <cstddef>
-#include <memory>
 #include <span>
 #include <string_view>
 #include <type_traits>
@@ -36,26 +37,27 @@ struct HostValues {
 template <class Reader, class Values>
 auto describe_values(const Values& values) noexcept {
     if constexpr (HostRange<const Values>) {
-        return HostValues{std::as_bytes(std::span{values}),
-                          element_type<ElementOf<const Values>, Reader>()};
+        return HostValues{host_bytes(values), element_type<ElementOf<const Values>, Reader>()};
     } else {
         return describe<Reader>(values);
     }
 }
 
 /// It checks for every module before it writes to any.
-void set_variable(std::span<const Module> modules, std::string_view name, const Argument& value);
-void set_variable(std::span<const Module> modules, std::string_view name, HostValues values);
+GANTRY_API void set_variable(std::span<const Module> modules, std::string_view name,
+                             const Argument& value);
+GANTRY_API void set_variable(std::span<const Module> modules, std::string_view name,
+                             HostValues values);
 
-std::shared_ptr<const SymbolState> find_variable(const Module& module, std::string_view name,
-                                                 const ArgumentType* element, bool is_written);
+GANTRY_API Shared<const SymbolState> find_variable(const Module& module, std::string_view name,
+                                                   const ArgumentType* element, bool is_written);
 
-DeviceSpan<std::byte> memory_of(const SymbolState& symbol) noexcept;
+GANTRY_API DeviceSpan<std::byte> memory_of(const SymbolState& symbol) noexcept;
 
 /// With no stream it waits.
-void write_variable(const SymbolState& symbol, std::span<const std::byte> from,
-                    DeviceSpan<std::byte> to, const Stream* stream);
-void read_variable(const SymbolState& symbol, DeviceSpan<const std::byte> from,
-                   std::span<std::byte> to, const Stream* stream);
+GANTRY_API void write_variable(const SymbolState& symbol, std::span<const std::byte> from,
+                               DeviceSpan<std::byte> to, const Stream* stream);
+GANTRY_API void read_variable(const SymbolState& symbol, DeviceSpan<const std::byte> from,
+                              std::span<std::byte> to, const Stream* stream);
 
 }  // namespace gantry::detail

@@ -168,8 +168,8 @@ Product cached(const CacheQuery& query, const std::function<Product()>& make) {
 
 }  // namespace detail
 
-void configure_cache(CacheSettings settings) {
-    detail::set_cache_settings(std::move(settings));
+void configure_cache(CacheOptions options) {
+    detail::set_cache_settings(std::move(options));
     detail::memory_cache().clear();
 }
 

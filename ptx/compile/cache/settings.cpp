@@ -16,7 +16,7 @@ namespace {
 
 struct SettingsState {
     std::mutex mutex;
-    CacheSettings settings;
+    CacheOptions settings;
     std::set<std::string> warned;
 };
 
@@ -47,7 +47,7 @@ std::size_t default_disk_bytes() {
 
 CacheConfig cache_config() {
     std::unique_lock lock{settings_state().mutex};
-    const CacheSettings settings = settings_state().settings;
+    const CacheOptions settings = settings_state().settings;
     lock.unlock();
     const std::filesystem::path chosen = settings.folder.empty()
                                              ? environment("GANTRY_CACHE_DIR").value_or("")
@@ -57,7 +57,7 @@ CacheConfig cache_config() {
             settings.memory_bytes};
 }
 
-void set_cache_settings(CacheSettings settings) {
+void set_cache_settings(CacheOptions settings) {
     // The host may change folder later.
     std::error_code error;
     if (auto absolute = std::filesystem::absolute(settings.folder, error); !error) {

@@ -22,7 +22,7 @@ struct CacheConfig {
 
 CacheConfig cache_config();
 
-void set_cache_settings(CacheSettings settings);
+void set_cache_settings(CacheOptions settings);
 
 /// Each message is given once.
 void warn_about_cache(const std::string& message);

@@ -1,6 +1,7 @@
 #include "ptx/compile/link/link_job.hpp"
 #include "ptx/compile/toolkit.hpp"
 #include "ptx/host/fail.hpp"
+#include "ptx/host/immortal.hpp"
 #include "ptx/host/library_file.hpp"
 #include "ptx/host/wording.hpp"
 #include "ptx/types/demangle.hpp"
@@ -53,7 +54,7 @@ struct NvJitLink {
 };
 
 const NvJitLink& nvjitlink() {
-    static const NvJitLink& api = *new NvJitLink;  // outlives the host's static objects
+    static const NvJitLink& api = kept_for_good(new NvJitLink);
     return api;
 }
 

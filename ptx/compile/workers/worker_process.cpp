@@ -4,6 +4,7 @@
 #include "ptx/host/environment.hpp"
 #include "ptx/host/fail.hpp"
 #include "ptx/host/log.hpp"
+#include "ptx/host/own_code.hpp"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -16,6 +17,10 @@
 #include <csignal>
 #include <system_error>
 #include <vector>
+
+// In a host that was built with the installed static library: see gantry/detail/linkage.h.
+extern "C" [[gnu::weak, gnu::visibility(
+                            "hidden")]] const char gantry_installed_worker[];  // NOLINT(*-c-arrays)
 
 namespace gantry::detail {
 namespace {
@@ -37,15 +42,29 @@ std::string worker_program() {
         return std::move(*chosen);
     }
     std::error_code error;
-    const auto beside =
-        std::filesystem::read_symlink("/proc/self/exe", error).parent_path() / "gantry-worker";
-    for (const char* file : {error ? "" : beside.c_str(), GANTRY_BUILT_WORKER}) {
-        if (has_trusted_owner(file)) {
-            return file;
+    const auto program = std::filesystem::read_symlink("/proc/self/exe", error);
+    const auto library = own_library();
+    std::vector<std::filesystem::path> files;
+    for (const auto& neighbour : {program, library}) {
+        if (!neighbour.empty()) {
+            files.push_back(neighbour.parent_path() / "gantry-worker");
+        }
+    }
+    if (!library.empty()) {
+        files.push_back(library.parent_path() / GANTRY_LIB_TO_BIN / "gantry-worker");
+    }
+    if (const char* installed = static_cast<const char*>(gantry_installed_worker);
+        installed != nullptr) {
+        files.emplace_back(installed);
+    }
+    files.emplace_back(GANTRY_BUILT_WORKER);
+    for (const std::filesystem::path& file : files) {
+        if (has_trusted_owner(file.c_str())) {
+            return file.lexically_normal();
         }
     }
     fail(ErrorCode::library_missing, "there is no {}, and GANTRY_WORKER is not set",
-         beside.native());
+         files.front().native());
 }
 
 /// The worker's own run path may lead to another NVRTC than the host's.
@@ -121,7 +140,7 @@ WorkerProcess::WorkerProcess() {
         fail(ErrorCode::library_missing,
              "{} is not the worker of this build of Gantry, or does not run", program);
     }
-    log_debug("started worker {}", id_);
+    log_debug("started worker {} from {}", id_, program);
 }
 
 WorkerProcess::~WorkerProcess() {

@@ -2,6 +2,8 @@
 #include "tests/support/gpu.hpp"
 #include "tests/support/toolkit.hpp"
 
+#include <gantry/compile_pool.hpp>
+
 #include <fmt/core.h>
 
 #include <algorithm>

@@ -2,8 +2,6 @@
 #include "tests/launcher/recorded/fixture.hpp"
 #include "tests/support/log.hpp"
 
-#include <spdlog/spdlog.h>
-
 #include <set>
 
 namespace gantry::test {
@@ -63,13 +61,13 @@ TEST_CASE_FIXTURE(Recorded,
         {.arch = "compute_90"});
     CUcontext hosts = create_context(0);
     recording().ptx_kernels["add"] = {{0, 8}};
-    auto level = spdlog::level::warn;
+    auto level = LogLevel::warning;
     SUBCASE("as usual") {}
     SUBCASE("while launches are logged") {
-        level = spdlog::level::debug;
+        level = LogLevel::debug;
     }
     const CapturedLog log;
-    spdlog::get("gantry")->set_level(level);
+    log.set_level(level);
     use_everything(ptx, hosts);
     const std::vector<std::string> calls = recording().calls;
     // All of the driver's table but the two that name errors, and cuMemGetInfo.

@@ -4,7 +4,6 @@
 #include "tests/support/log.hpp"
 
 #include <fmt/format.h>
-#include <spdlog/spdlog.h>
 
 #include <array>
 #include <thread>
@@ -137,9 +136,9 @@ TEST_CASE_FIXTURE(Faulting, "the debug log shows each launch while its level is 
     const Kernel good = kernel("good");
     const auto launch = [&](int n) { good.launch({n, 1}, HostExtent{1, 2}, 3, false); };
     launch(1);
-    spdlog::get("gantry")->set_level(spdlog::level::warn);
+    log.set_level(LogLevel::warning);
     launch(2);
-    spdlog::get("gantry")->set_level(spdlog::level::debug);
+    log.set_level(LogLevel::debug);
     launch(3);
     check_says(log.text(), {"launching good<<<1, 1>>>(e = {1, 2}, a = 3, b = 0), from " __FILE__,
                             "good<<<3, 1>>>"});

@@ -31,7 +31,7 @@ TEST_CASE_FIXTURE(Recorded,
     const auto best =
         results.best(gpu, tuned_source(), "scale<T,UNROLL>", 5000, {.defines = {{"STEP", "9"}}});
     const TunedVariant variant = present(best);
-    CHECK(variant.kernel() == "scale<float, 2>");
+    CHECK(variant.kernel_name() == "scale<float, 2>");
     CHECK(variant.value("STEP") == "-1");
     CHECK(variant.microseconds() == 4.5);
     CHECK(variant.problem_size() == 1000);
@@ -40,7 +40,7 @@ TEST_CASE_FIXTURE(Recorded,
     check_error(ErrorCode::not_found, {"no parameter called TILE"},
                 [&] { static_cast<void>(variant.value("TILE")); });
 
-    const Kernel kernel = gpu.load(tuned_source(), variant.options()).kernel(variant.kernel());
+    const Kernel kernel = gpu.load(tuned_source(), variant.options()).kernel(variant.kernel_name());
     kernel.launch(variant.cover(5000), nullptr);
     CHECK(last_launch().grid[0] == 20);
     CHECK(last_launch().block[0] == 128);

@@ -150,10 +150,10 @@ TEST_CASE("a search passes bad variants and the library launches its best") {
 
     const TunedVariant best = present(
         TuningResults::read(desk.path() / "tuning.json").best(gpu, source, "twice<WAIT>", 5000));
-    CHECK(best.kernel() == "twice<0>");
+    CHECK(best.kernel_name() == "twice<0>");
     auto out = gpu.allocate<int>(5000);
     gpu.load(source, best.options())
-        .kernel(best.kernel())
+        .kernel(best.kernel_name())
         .launch(best.cover(5000), gpu.upload(std::vector(5000, 21)), out, 5000);
     CHECK(gpu.download(out) == std::vector(5000, 42));
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tests/support/toolkit.hpp"
 #include "tests/tools/cli.hpp"
 
 #include <nlohmann/json.hpp>
@@ -13,8 +14,6 @@
 namespace gantry::test {
 
 using Words = std::vector<std::string>;
-
-inline constexpr bool has_numpy = !std::string_view{GANTRY_NUMPY_PYTHON}.ends_with("NOTFOUND");
 
 inline constexpr std::string_view vadd_code = R"(
 extern "C" __global__ void vadd(const float* A, float a, const float* B, float* C, int N) {

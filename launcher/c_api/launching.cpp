@@ -1,0 +1,72 @@
+#include "launcher/c_api/arguments.hpp"
+#include "launcher/c_api/handles.hpp"
+#include "ptx/host/access.hpp"
+#include "ptx/host/fail.hpp"
+
+using namespace gantry;
+using namespace gantry::c_api;
+
+namespace {
+
+Dim3 dimensions(std::span<const std::int64_t, 3> counts) noexcept {
+    return {counts[0], counts[1], counts[2]};
+}
+
+bool is_asked_for(std::span<const std::int64_t, 3> counts) noexcept {
+    return (counts[0] != 0) || (counts[1] != 0) || (counts[2] != 0);
+}
+
+LaunchConfig config_in(const gantry_launch_config& given) {
+    const auto has = [&](int flag) {
+        return (given.flags & static_cast<std::uint64_t>(flag)) != 0;
+    };
+    if (has(~(GANTRY_COVER | GANTRY_COOPERATIVE | GANTRY_PROGRAMMATIC_DEPENDENT))) {
+        detail::fail(ErrorCode::bad_launch,
+                     "the flags {:#x} have one that this Gantry does not know", given.flags);
+    }
+    // C makes that of `.grid = {n}`, and it would quietly launch nothing.
+    if (given.grid[1] == 0 && given.grid[2] == 0) {
+        detail::fail(ErrorCode::bad_launch,
+                     "the grid is {} by 0 by 0; a dimension that is not used is 1", given.grid[0]);
+    }
+    if (has(GANTRY_COVER) && is_asked_for(given.block)) {
+        detail::fail(ErrorCode::bad_launch,
+                     "with GANTRY_COVER Gantry chooses the block; leave it zero");
+    }
+    LaunchConfig config = has(GANTRY_COVER)
+                              ? cover(dimensions(given.grid))
+                              : LaunchConfig{dimensions(given.grid), dimensions(given.block)};
+    if (given.shared_bytes != 0) {
+        config = config.shared_bytes(given.shared_bytes);
+    }
+    if (is_asked_for(given.cluster)) {
+        config = config.cluster(dimensions(given.cluster));
+    }
+    if (has(GANTRY_COOPERATIVE)) {
+        config = config.cooperative();
+    }
+    if (has(GANTRY_PROGRAMMATIC_DEPENDENT)) {
+        config = config.programmatic_dependent();
+    }
+    return given.stream == nullptr ? config : config.on(value_of(given.stream));
+}
+
+}  // namespace
+
+gantry_launch_config gantry_cover(int64_t x, int64_t y, int64_t z) {
+    return {{x, y, z}, {}, {}, 0, nullptr, GANTRY_COVER};
+}
+
+gantry_status gantry_kernel_signature(const gantry_kernel* kernel, gantry_signature** signature) {
+    return make_handle(signature, [&] { return value_of(kernel).signature(); });
+}
+
+gantry_status gantry_launch(const gantry_kernel* kernel, const gantry_launch_config* config,
+                            const gantry_arg* args, size_t count) {
+    return guarded([&] {
+        const Kernel& launched = value_of(kernel);
+        const LaunchConfig shape = config_in(given(config, "the launch's configuration"));
+        detail::Access::launch(launched, detail::LaunchCall{shape, {}},
+                               ArgumentList{args, count}.get());
+    });
+}

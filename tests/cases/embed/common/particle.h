@@ -1,0 +1,2 @@
+#pragma once
+struct Particle { float position; double mass; };

@@ -1,0 +1,138 @@
+#include "ptx/compile/flags.hpp"
+#include "ptx/host/fail.hpp"
+#include "tools/cli/exit_status.hpp"
+#include "tools/cli/output.hpp"
+#include "tools/embed/build_files.hpp"
+#include "tools/embed/bundling.hpp"
+
+#include <getopt.h>
+
+#include <array>
+
+namespace gantry::embed {
+namespace {
+
+constexpr const char* usage = R"(Usage: gantry-embed FILE -o OUT [FLAG...]
+Bundles a CUDA source with its headers, or with --arch compiles it ahead of time.
+
+  -I DIR                 a folder to search for headers
+  --header FILE          a header that only a macro names
+  --arch ARCH            such as sm_90; repeatable
+  -D NAME[=VALUE], --instantiate NAME, --nvrtc-option OPTION
+                         for the compile; repeatable
+  --symbol NAME          write C that defines NAME and NAME_size, and not the bundle itself
+  --depfile FILE         list the files that were read, for Make or Ninja
+)";
+
+struct Request {
+    std::string source;
+    std::string output;
+    std::string symbol;
+    std::string depfile;
+    std::vector<std::string> architectures;
+    std::vector<std::filesystem::path> headers;
+    CompileOptions options;
+    bool wants_help{false};
+};
+
+/// With getopt, so that a subproject needs no more packages for this than for the library.
+Request request_in(int argc, char** argv) {
+    constexpr std::array flags{option{"arch", required_argument, nullptr, 'a'},
+                               option{"depfile", required_argument, nullptr, 'd'},
+                               option{"header", required_argument, nullptr, 'H'},
+                               option{"help", no_argument, nullptr, 'h'},
+                               option{"instantiate", required_argument, nullptr, 'i'},
+                               option{"nvrtc-option", required_argument, nullptr, 'n'},
+                               option{"symbol", required_argument, nullptr, 's'},
+                               option{}};
+    Request request;
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread
+    for (int flag = 0; (flag = getopt_long(argc, argv, "D:I:ho:", flags.data(), nullptr)) != -1;) {
+        switch (flag) {
+            case 'D':
+                request.options.defines.push_back(detail::parse_define(optarg));
+                break;
+            case 'H':
+                request.headers.emplace_back(optarg);
+                break;
+            case 'I':
+                request.options.include_dirs.emplace_back(optarg);
+                break;
+            case 'a':
+                request.architectures.emplace_back(optarg);
+                break;
+            case 'd':
+                request.depfile = optarg;
+                break;
+            case 'h':
+                request.wants_help = true;
+                return request;
+            case 'i':
+                request.options.instantiate.emplace_back(optarg);
+                break;
+            case 'n':
+                request.options.options.emplace_back(optarg);
+                break;
+            case 'o':
+                request.output = optarg;
+                break;
+            case 's':
+                request.symbol = optarg;
+                break;
+            default:
+                detail::fail(ErrorCode::bad_request, "see --help");
+        }
+    }
+    if (optind + 1 != argc || request.output.empty()) {
+        detail::fail(ErrorCode::bad_request, "give one source and -o; see --help");
+    }
+    request.source = argv[optind];
+    return request;
+}
+
+Bundled bundle_for(const Request& request) {
+    const CompileOptions& options = request.options;
+    if (!request.architectures.empty()) {
+        if (!request.headers.empty()) {
+            detail::fail(ErrorCode::bad_request,
+                         "with --arch no header is embedded; leave out --header");
+        }
+        return bundle_image(request.source, request.architectures, options);
+    }
+    if (!options.defines.empty() || !options.instantiate.empty() || !options.options.empty()) {
+        detail::fail(
+            ErrorCode::bad_request,
+            "without --arch nothing is compiled; give macros, instances and options to the "
+            "compile in your program");
+    }
+    return bundle_source(request.source, options.include_dirs, request.headers);
+}
+
+cli::ExitStatus run(int argc, char** argv) {
+    const Request request = request_in(argc, argv);
+    if (request.wants_help) {
+        fmt::print("{}", usage);
+        return cli::ExitStatus::done;
+    }
+    const Bundled bundled = bundle_for(request);
+    const std::vector<std::string> inputs(bundled.files_read.begin(), bundled.files_read.end());
+    cli::check_is_no_input(request.output, inputs);
+    cli::check_is_no_input(request.depfile, inputs);
+    for (const std::string& note : bundled.notes) {
+        fmt::print(stderr, "{}\n", note);
+    }
+    const std::string bytes = encode_bundle(bundled.bundle);
+    const std::string output = request.symbol.empty() ? bytes : c_definition(request.symbol, bytes);
+    if (!request.depfile.empty()) {
+        cli::write_output(request.depfile, depfile(request.output, bundled.files_read));
+    }
+    cli::write_output(request.output, output);
+    return cli::ExitStatus::done;
+}
+
+}  // namespace
+}  // namespace gantry::embed
+
+int main(int argc, char** argv) {
+    return gantry::cli::run_program("gantry-embed", [&] { return gantry::embed::run(argc, argv); });
+}

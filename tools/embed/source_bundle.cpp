@@ -1,0 +1,188 @@
+#include "ptx/compile/headers/dependency.hpp"
+#include "ptx/compile/host_code/cpp_tokens.hpp"
+#include "ptx/host/fail.hpp"
+#include "ptx/host/file.hpp"
+#include "ptx/host/text_encoding.hpp"
+#include "ptx/host/wording.hpp"
+#include "tools/embed/bundling.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <optional>
+
+namespace gantry::embed {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Include {
+    std::string name;
+    bool is_quoted;
+};
+
+/// Takes `"name"` or `<name>` from the front.
+std::optional<Include> take_include(std::string_view& rest) {
+    const std::string_view token = detail::take_cpp_token(rest);
+    if (token.size() > 2 && token.starts_with('"')) {
+        return Include{std::string{token.substr(1, token.size() - 2)}, true};
+    }
+    if (token == "<") {
+        return Include{std::string{rest.substr(0, rest.find('>'))}, false};
+    }
+    return std::nullopt;
+}
+
+std::string without_splices(std::string_view directive) {
+    std::string line;
+    for (std::size_t at = 0; (at = directive.find("\\\n")) != std::string_view::npos;) {
+        line += directive.substr(0, at);
+        directive.remove_prefix(at + 2);
+    }
+    return line.append(directive);
+}
+
+/// As the compiler will find it in memory, where there are no links.
+fs::path whole_path(const fs::path& path) {
+    const fs::path normal = fs::absolute(path).lexically_normal();
+    return normal.has_filename() ? normal : normal.parent_path();
+}
+
+/// The machine that runs the program compiles with its own.
+bool is_toolkit(const fs::path& folder) {
+    std::error_code absent;
+    return fs::exists(folder / "cuda_runtime.h", absent) ||
+           (folder.filename() == "cccl" && fs::exists(folder / "../cuda_runtime.h", absent));
+}
+
+class Gathering {
+public:
+    explicit Gathering(const std::vector<fs::path>& include_dirs) {
+        std::ranges::transform(include_dirs, std::back_inserter(include_dirs_), whole_path);
+        std::erase_if(include_dirs_, is_toolkit);
+    }
+
+    void add(const fs::path& file) {
+        if (!result_.files_read.insert(whole_path(file)).second) {
+            return;
+        }
+        constexpr std::size_t most_files = 65'536;
+        if (files_.size() == most_files) {
+            detail::fail(ErrorCode::bad_input, "{} includes more than the limit of {} files",
+                         files_.front().path.native(), most_files);
+        }
+        const std::string bytes = detail::read_file(file, detail::max_source_bytes);
+        // A header that is no text may be behind a condition, so only its use is an error.
+        const detail::Decoded decoded = detail::decode(bytes);
+        std::string text = files_.empty() ? Source::text(bytes, file).code() : decoded.text;
+        if (!decoded.problem.empty()) {
+            text = "#error " + decoded.problem;
+        }
+        detail::check_size_limit("the source with its headers", bytes_ += text.size(),
+                                 detail::max_bundled_source_bytes);
+        files_.push_back({whole_path(file), std::move(text)});
+    }
+
+    Bundled finish() && {
+        for (std::size_t i = 0; i < files_.size(); ++i) {  // NOLINT(*-loop-convert): it grows
+            follow_includes(files_[i]);
+        }
+        const fs::path root = common_folder();
+        // In a folder of their own, so that `#include <a.h>` finds them only in `include_dirs`.
+        const auto name_of = [&](const fs::path& path) {
+            return ("embedded" / path.lexically_relative(root)).lexically_normal().string();
+        };
+        detail::Bundle& bundle = result_.bundle;
+        bundle.name = files_.front().path.filename();
+        for (const auto& [path, text] : files_) {
+            bundle.files.push_back({name_of(path), detail::zipped(text)});
+        }
+        std::ranges::transform(include_dirs_, std::back_inserter(bundle.include_dirs), name_of);
+        return std::move(result_);
+    }
+
+private:
+    struct File {
+        fs::path path;
+        std::string text;
+    };
+
+    void follow_includes(const File& file) {
+        std::string_view code = file.text;
+        for (std::string_view token; !(token = detail::take_token_or_directive(code)).empty();) {
+            if (token.starts_with('#')) {
+                follow_directive(file.path, without_splices(token.substr(1)));
+            }
+        }
+    }
+
+    void follow_directive(const fs::path& file, std::string_view line) {
+        std::string_view word = detail::take_cpp_token(line);
+        if (word == "include") {
+            if (const auto include = take_include(line)) {
+                find(file, *include);
+            } else {
+                result_.notes.push_back(fmt::format(
+                    "{} names a header through a macro; it is embedded only if HEADERS lists it",
+                    file.native()));
+            }
+            return;
+        }
+        for (; !word.empty(); word = detail::take_cpp_token(line)) {
+            if (word == "__has_include" && detail::take_cpp_token(line) == "(") {
+                if (const auto include = take_include(line)) {
+                    find(file, *include);
+                }
+            }
+        }
+    }
+
+    void find(const fs::path& includer, const Include& include) {
+        if (include.name.starts_with('/')) {
+            detail::fail(ErrorCode::bad_input,
+                         "{} includes {} by its whole path, which another machine will not have",
+                         includer.native(), detail::printable(include.name));
+        }
+        const auto take = [&](const fs::path& folder) {
+            std::error_code absent;
+            const bool is_there = fs::is_regular_file(folder / include.name, absent);
+            if (is_there) {
+                add(folder / include.name);
+            }
+            return is_there;
+        };
+        if (!include.is_quoted || !take(includer.parent_path())) {
+            static_cast<void>(std::ranges::any_of(include_dirs_, take));
+        }
+    }
+
+    [[nodiscard]] fs::path common_folder() const {
+        fs::path root = files_.front().path.parent_path();
+        const auto widen = [&](const fs::path& path) {
+            while (std::ranges::mismatch(root, path).in1 != root.end()) {
+                root = root.parent_path();
+            }
+        };
+        std::ranges::for_each(result_.files_read, widen);
+        std::ranges::for_each(include_dirs_, widen);
+        return root;
+    }
+
+    std::vector<fs::path> include_dirs_;
+    std::deque<File> files_;  ///< each stays in place while more are added
+    std::size_t bytes_{0};
+    Bundled result_;
+};
+
+}  // namespace
+
+Bundled bundle_source(const fs::path& source, const std::vector<fs::path>& include_dirs,
+                      const std::vector<fs::path>& headers) {
+    Gathering gathering{include_dirs};
+    gathering.add(source);
+    for (const fs::path& header : headers) {
+        gathering.add(header);
+    }
+    return std::move(gathering).finish();
+}
+
+}  // namespace gantry::embed

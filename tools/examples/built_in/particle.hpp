@@ -1,0 +1,6 @@
+#pragma once
+
+struct Particle {
+    float position;
+    float velocity;
+};
