@@ -34,10 +34,12 @@ add_executable(gantry-bench
     baselines.cpp
     compare.cpp
     cub_calls.cu
+    include_row.cpp
     inspect_row.cpp
     jit_rows.cpp
     kernel_rows.cpp
     launch_rows.cpp
+    limit_rows.cpp
     main.cpp
     process.cpp
     stream_rows.cpp
@@ -45,7 +47,8 @@ add_executable(gantry-bench
 gantry_internal(gantry-bench)
 target_compile_definitions(gantry-bench PRIVATE
     GANTRY_BARE="$<TARGET_FILE:gantry-bench-bare>"
-    GANTRY_CLI="$<TARGET_FILE:gantry-cli>" GANTRY_CUBLAS="${GANTRY_CUBLAS}")
+    GANTRY_CLI="$<TARGET_FILE:gantry-cli>" GANTRY_CUBLAS="${GANTRY_CUBLAS}"
+    GANTRY_CXX="${CMAKE_CXX_COMPILER}" GANTRY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_dependencies(gantry-bench gantry-bench-bare gantry-cli)
 set_target_properties(gantry-bench PROPERTIES CUDA_STANDARD 20)
 if(GANTRY_WERROR)

@@ -1,57 +1,11 @@
-#include "ptx/host/descriptor.hpp"
-#include "tools/bench/process.hpp"
+#include "tools/bench/project.hpp"
 #include "tools/bench/rows.hpp"
-#include "tools/bench/scratch_cache.hpp"
-#include "tools/workloads/workloads.hpp"
 
 #include <gantry/compile_pool.hpp>
 
 #include <fmt/core.h>
 
 namespace gantry::bench {
-namespace {
-
-/// A folder with a cache of its own, and the command that uses it.
-class Project {
-public:
-    [[nodiscard]] std::string path(std::string_view name) const {
-        return fmt::format("{}/{}", scratch_.folder(), name);
-    }
-
-    [[nodiscard]] std::string write(std::string_view name, std::string_view text) const {
-        detail::replace_file(path(name), text);
-        return path(name);
-    }
-
-    [[nodiscard]] Run gantry(std::vector<std::string> arguments) const {
-        arguments.insert(arguments.begin(),
-                         {"env", "GANTRY_CACHE_DIR=" + path("cache"), GANTRY_CLI});
-        return run_process(std::move(arguments));
-    }
-
-private:
-    ScratchCache scratch_;
-};
-
-void check_has(const Run& run, std::string_view phrase) {
-    if (run.output.find(phrase) == std::string::npos) {
-        throw workloads::WrongResult{fmt::format("gantry abi did not print '{}'", phrase)};
-    }
-}
-
-/// `pointer` is mangled, as `P` or `PK`, so that a diff has something to say of every kernel.
-std::string many_kernels(int count, std::string_view pointer) {
-    std::string ptx = ".version 8.0\n.target sm_75\n.address_size 64\n";
-    for (int i = 0; i < count; ++i) {
-        const std::string name = fmt::format("kernel{}", i);
-        ptx +=
-            fmt::format(".visible .entry _Z{}{}{}fi(.param .u64 a, .param .u32 b)\n{{\nret;\n}}\n",
-                        name.size(), name, pointer);
-    }
-    return ptx;
-}
-
-}  // namespace
 
 Measurement abi_check() {
     constexpr int files = 100;

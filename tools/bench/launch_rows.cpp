@@ -1,3 +1,4 @@
+#include "launcher/c_api/handles.hpp"
 #include "launcher/kernels/bundled.hpp"
 #include "launcher/scope.hpp"
 #include "tools/bench/rows.hpp"
@@ -92,6 +93,40 @@ Times race_launches(const Device& gpu, const Stream& stream, Pass pass) {
     return compare(400, checked, raw);
 }
 
+Times race_from_c(const Device& gpu) {
+    const gantry_kernel kernel{vadd_kernel(gpu)};
+    const gantry_stream stream{Stream{gpu}};
+    Launcher launcher{gpu, kernel.value, stream.value};
+    workloads::Vadd& vadd = launcher.vadd;
+    const auto copy_of = [&](const Buffer<float>& buffer) {
+        const std::vector<float> values = gpu.download(buffer);
+        return c_api::TypedBuffer{gpu, GANTRY_F32, gpu.upload(std::as_bytes(std::span{values}))};
+    };
+    vadd.spoil();
+    const gantry_buffer A{copy_of(vadd.A)};
+    const gantry_buffer B{copy_of(vadd.B)};
+    const gantry_buffer C{copy_of(vadd.C)};
+    const Sample checked = per_launch(batch, [&] {
+        for (int i = 0; i < batch; ++i) {
+            const gantry_launch_config config{{1, 1, 1}, {threads, 1, 1}, {}, 0, &stream, 0};
+            const std::array args{gantry_arg_buffer(&A), gantry_arg_f32(workloads::Vadd::a),
+                                  gantry_arg_buffer(&B), gantry_arg_buffer(&C),
+                                  gantry_arg_i32(static_cast<int>(vadd.C.size()))};
+            if (gantry_launch(&kernel, &config, args.data(), args.size()) != GANTRY_OK) {
+                throw workloads::WrongResult{gantry_last_error()};
+            }
+        }
+        stream.value.synchronize();
+    });
+    const Sample raw = per_launch(batch, [&] { launcher.raw(batch); });
+    verify(vadd, [&] {
+        checked();
+        stream.value.copy(C.value.bytes, detail::bytes_of(DeviceSpan<float>{vadd.C}));
+    });
+    verify(vadd, raw);
+    return compare(400, checked, raw);
+}
+
 /// Threads that wait between samples, so that none is started in one.
 class Crew {
 public:
@@ -157,6 +192,10 @@ Measurement launch_raw_pointers(const Device& gpu) {
 
 Measurement launch_default_stream(const Device& gpu) {
     return race_on_new_thread(gpu, gpu.default_stream(), Pass::buffers);
+}
+
+Measurement launch_c_api(const Device& gpu) {
+    return {std::async(std::launch::async, race_from_c, gpu).get(), 0};
 }
 
 Measurement launch_threads(const Device& gpu) {

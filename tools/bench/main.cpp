@@ -24,6 +24,7 @@ constexpr std::array rows{
     Row{"launch/checked", "cuLaunchKernel", 0.97, launch_checked},
     Row{"launch/default-stream", "cuLaunchKernel", 0.97, launch_default_stream},
     Row{"launch/raw-pointers", "cuLaunchKernel", 0.92, launch_raw_pointers},
+    Row{"launch/c-api", "cuLaunchKernel", 0.95, launch_c_api},
     Row{"launch/threads", "cuLaunchKernel on 8 threads", 0.95, launch_threads},
     Row{"launch/graph", "a loop of cuLaunchKernel", 3.5, launch_graph},
     Row{"stream/symbol", "cuMemcpyHtoDAsync", 0.95, stream_symbol},
@@ -47,6 +48,11 @@ constexpr std::array rows{
     Row{"abi/check", "compiling the files on all cores", 10, nullptr, abi_check},
     Row{"abi/lock-cublas", "gantry inspect", 0.5, nullptr, abi_lock_cublas},
     Row{"abi/diff", "ten diffs of a tenth of the kernels", 0.8, nullptr, abi_diff},
+    Row{"include/readme", "five standard headers", 1 / 1.5, nullptr, include_readme},
+    Row{"limits/time", "the limit for a refusal", 1, nullptr, limits_time},
+    Row{"limits/memory", "the limit for a refusal", 1, nullptr, limits_memory},
+    Row{"tenfold/time", "ten times that for a tenth", 0.8, nullptr, tenfold_time},
+    Row{"tenfold/memory", "ten times that for a tenth", 0.8, nullptr, tenfold_memory},
 };
 
 struct Result {
@@ -115,6 +121,8 @@ void report(const std::vector<std::string>& chosen, bool json) {
             fmt::print("{:21} {:9.2f} {:9.2f} {:5} {:8.3f} {:6.2f}  {}{}\n", row.name, gantry,
                        baseline, unit, ratio, row.target, row.baseline_name,
                        ratio < row.target ? "  (MISSED)" : "");
+            // A run that is cut short keeps the rows that it has measured.
+            static_cast<void>(std::fflush(stdout));
         }
     }
     if (json) {

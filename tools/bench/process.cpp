@@ -35,7 +35,9 @@ std::size_t peak_bytes_until_end(pid_t child) {
 
 }  // namespace
 
-Run run_process(std::vector<std::string> command, Watching watching) {
+Run run_process(std::vector<std::string> command, Watching watching,
+                std::optional<int> exit_status) {
+    const int wanted = exit_status.value_or(0);
     std::size_t peak = 0;
     const detail::OpenFile output{std::tmpfile()};
     if (!output) {
@@ -47,6 +49,9 @@ Run run_process(std::vector<std::string> command, Watching watching) {
         posix_spawn_file_actions_t actions{};
         posix_spawn_file_actions_init(&actions);
         posix_spawn_file_actions_adddup2(&actions, fileno(output.get()), STDOUT_FILENO);
+        if (exit_status) {
+            posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+        }
         pid_t child = 0;
         const int error = posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), environ);
         posix_spawn_file_actions_destroy(&actions);
@@ -54,8 +59,10 @@ Run run_process(std::vector<std::string> command, Watching watching) {
             detail::fail(ErrorCode::library_missing, "{} was not found on the PATH", command[0]);
         }
         peak = watching == Watching::memory ? peak_bytes_until_end(child) : 0;
-        if (int status = 0; waitpid(child, &status, 0) != child || status != 0) {
-            throw workloads::WrongResult{command[0] + " failed"};
+        if (int status = 0;
+            waitpid(child, &status, 0) != child || status != W_EXITCODE(wanted, 0)) {
+            throw workloads::WrongResult{
+                fmt::format("{} did not end with status {}", command[0], wanted)};
         }
     });
     return {seconds, detail::read_file(fmt::format("/dev/fd/{}", fileno(output.get())), SIZE_MAX),

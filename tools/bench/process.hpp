@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,8 @@ struct Run {
 enum class Watching : unsigned char { time, memory };
 
 /// Runs a program that must succeed. Its output goes to a file, which is read once it has ended.
-Run run_process(std::vector<std::string> command, Watching watching = Watching::time);
+/// With `exit_status` it must end with that, and its messages go to the file too.
+Run run_process(std::vector<std::string> command, Watching watching = Watching::time,
+                std::optional<int> exit_status = {});
 
 }  // namespace gantry::bench

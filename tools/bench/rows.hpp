@@ -19,6 +19,7 @@ struct Measurement {
 Measurement launch_checked(const Device& gpu);
 Measurement launch_default_stream(const Device& gpu);
 Measurement launch_raw_pointers(const Device& gpu);
+Measurement launch_c_api(const Device& gpu);
 Measurement launch_threads(const Device& gpu);
 Measurement launch_graph(const Device& gpu);
 Measurement stream_symbol(const Device& gpu);
@@ -44,6 +45,11 @@ Measurement inspect_cublas();
 Measurement abi_check();
 Measurement abi_lock_cublas();
 Measurement abi_diff();
+Measurement include_readme();
+Measurement limits_time();
+Measurement limits_memory();
+Measurement tenfold_time();
+Measurement tenfold_memory();
 
 /// What the `jit/warm` rows do in a new process. It prints the seconds, and then the cubin.
 void time_hit(const std::string& name, const std::string& folder);

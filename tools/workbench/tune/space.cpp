@@ -18,7 +18,7 @@ using detail::TunedAs;
 using detail::TunedParameter;
 
 constexpr std::size_t max_values = 10'000;
-constexpr std::size_t max_combinations_looked_at = 50'000'000;
+constexpr std::size_t max_combinations_looked_at = 25'000'000;
 
 /// `1..8`, `32..256+32` or `32..1024*2`. Anything else is one value.
 void add_values(const std::string& item, std::vector<std::string>& values) {
