@@ -26,12 +26,14 @@ clang-tidy-19 --quiet --config-file=tools/lint/device-code.clang-tidy launcher/k
     -Wno-unknown-cuda-version -include tools/lint/nvrtc_builtins.cuh
 
 # Most of clang-tidy's time goes on the headers that a unit includes, so each target is linted as
-# one unit. Names in anonymous namespaces must therefore not clash within a target.
+# one unit. Names in anonymous namespaces must therefore not clash within a target. The compile
+# commands are g++'s, and name a warning that clang lacks.
 folder=build-lint/UnifiedSource
 configure lint "$folder"
 {
     find "$folder" -path "$folder/tests" -prune -o -name 'unity_*.cxx' \
         -printf '--config-file=.clang-tidy %p\n'
     find "$folder/tests" -name 'unity_*.cxx' -printf '--config-file=tests/.clang-tidy %p\n'
-} | xargs -L 1 -P "$(nproc)" clang-tidy-19 --quiet -p "$folder"
+} | xargs -L 1 -P "$(nproc)" clang-tidy-19 --quiet -p "$folder" \
+    --extra-arg=-Wno-unknown-warning-option
 echo "Lint found nothing."
