@@ -7,7 +7,8 @@ source tools/prepare.sh
 
 seconds=${1:-300}
 targets=("${@:2}")
-all=(archive bundle cache_entry capture cubin demangler dwarf fatbin host_code host_elf lock npy ptx tuning words)
+all=(archive bundle cache_entry capture cubin demangler dwarf fatbin flags host_code host_elf lock npy ptx
+    tuning words)
 ((${#targets[@]} > 0)) || targets=("${all[@]}")
 
 install_missing clang-19 libclang-rt-19-dev
@@ -21,6 +22,9 @@ capture=../tests/cases/workbench/format-1.capture
 tail -c "$(od -An -j32 -N8 -tu8 "$capture" | tr -d ' ')" "$capture" >corpus/capture/seed
 printf '\x93NUMPY\1\0\x39\0%s' "{'descr': '<f4', 'fortran_order': True, 'shape': (3,4), }" >corpus/npy/seed
 printf '%s\n' 'box.v[1]={1,{f32:2},null}' 'box.p=random:3x4:f32' '(A + 2) * 3 <= 9' >corpus/words/seed
+printf '%s\n' 'k<A>' 'A=1..8*2,12' '32..96+32,16x16' 'A * N < 9000' '' '' 'N,3' A 2 'A * 4' 1.5GiB \
+    >corpus/flags/cover
+printf '%s\n' k 'B=float,int' '' 'N > 1' 'N / 8,2' 8x8 '' '' '' '' 500K >corpus/flags/grid
 tail -c +62 ../tests/cases/cache/format-1.entry >corpus/cache_entry/seed
 for kind in image source; do
     tail -c +17 "../tests/cases/embed/format-1-$kind.bundle" | head -c -32 >"corpus/bundle/$kind"

@@ -28,7 +28,7 @@ void lock(std::string_view bytes);
 
 void npy(std::string_view bytes);
 
-/// A capture's index, as if every checksum were right.
+/// An index for the golden capture, as if its checksum were right. A replay is then planned.
 void capture(std::string_view bytes);
 
 /// Tuning results, which are then written and reported.
@@ -36,6 +36,10 @@ void tuning(std::string_view bytes);
 
 /// Lines, each an argument of `gantry run` and an expression.
 void words(std::string_view bytes);
+
+/// A line each: a kernel, `--param`, `--blocks`, `--where`, `--grid`, `--block`, `--cover`,
+/// `--per-thread`, `--cluster`, `--shared`, and a size in bytes.
+void flags(std::string_view bytes);
 
 /// CUDA source, of which the compiler complains all along.
 void host_code(std::string_view bytes);

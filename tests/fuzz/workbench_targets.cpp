@@ -1,11 +1,16 @@
 #include "launcher/captures/capture_file.hpp"
+#include "ptx/compile/cache/settings.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tools/workbench/arrays/npy.hpp"
 #include "tools/workbench/plan/expression.hpp"
+#include "tools/workbench/plan/from_capture.hpp"
 #include "tools/workbench/plan/members.hpp"
 #include "tools/workbench/tune/reports.hpp"
+#include "tools/workbench/tune/space.hpp"
 
 #include <gantry/error.hpp>
+
+#include <sys/mman.h>
 
 #include <array>
 #include <sstream>
@@ -57,6 +62,55 @@ void set_member(const std::string& line) {
     }
 }
 
+/// No fuzzer guesses a checksum, so the code and buffers that an index names must be there already.
+std::string golden_capture_with_index(std::string_view index) {
+    constexpr std::size_t index_offset_at = 24;
+    static const std::string golden =
+        workbench::DataFile{GANTRY_SOURCE_DIR "/tests/cases/workbench/format-1.capture"}.start(
+            SIZE_MAX);
+    const std::array<std::uint64_t, 2> place{golden.size(), index.size()};
+    std::string head{reinterpret_cast<const char*>(place.data()), sizeof place};
+    head +=
+        detail::bytes_of(detail::sum_of(index.size(), [&](std::size_t at, std::span<char> piece) {
+            index.copy(piece.data(), piece.size(), at);
+        }));
+    return std::string{golden}.replace(index_offset_at, head.size(), head).append(index);
+}
+
+/// What a replay does with a plan before the GPU has a part in it.
+void fill_in_addresses(const workbench::Plan& plan) {
+    const std::vector<std::uint64_t> addresses(plan.regions.size(), 0x1000);
+    for (workbench::Passed param : plan.params) {
+        workbench::apply_links(param.links, addresses, 0, param.bytes);
+    }
+    for (const workbench::Region& region : plan.regions) {
+        for (const workbench::Contents& contents :
+             {region.start, region.expected.value_or(region.start)}) {
+            produce(contents, region.layout, [&](std::size_t at, std::string_view bytes) {
+                std::string piece{bytes};
+                workbench::apply_links(contents.links, addresses, at, piece);
+            });
+        }
+    }
+}
+
+void try_variants(const workbench::SpaceWords& words, const workbench::ShapeWords& shape) {
+    static const Signature kernel =
+        Image::from_bytes(std::as_bytes(std::span{
+                              std::string_view{".version 8.0\n.target sm_90\n.address_size 64\n"
+                                               ".visible .entry k() { ret; }\n"}}))
+            .kernel("k");
+    const workbench::Space space{words, shape, {{"N", "1000"}}};
+    for (const std::size_t variant : {std::size_t{0}, space.size() - 1}) {
+        static_cast<void>(space.kernel(variant) +
+                          workbench::variant_text(space.parameters(), space.values(variant)));
+        const auto geometry = settled_without_gpu(space.shape(variant, {}), {}, kernel);
+        if (std::ranges::min(geometry.block) < 1 || detail::volume(geometry.block) > 1024) {
+            throw std::logic_error{"a block that no GPU takes was let through"};
+        }
+    }
+}
+
 }  // namespace
 
 void npy(std::string_view bytes) {
@@ -68,16 +122,19 @@ void npy(std::string_view bytes) {
 }
 
 void capture(std::string_view bytes) {
-    const auto reading = [](std::string_view all) {
-        return [all](std::size_t at, std::span<char> piece) {
-            all.copy(piece.data(), piece.size(), at);
-        };
-    };
-    const std::array<std::uint64_t, 3> numbers{1, 72, bytes.size()};
-    std::string file{"gantry capture\n\0", 16};
-    file.append(reinterpret_cast<const char*>(numbers.data()), sizeof numbers);
-    file.append(detail::bytes_of(detail::sum_of(bytes.size(), reading(bytes)))).append(bytes);
-    unless_refused([&] { detail::read_capture(file.size(), reading(file), "input"); });
+    const detail::Descriptor file{memfd_create("capture", MFD_CLOEXEC)};
+    file.write_at(0, golden_capture_with_index(bytes));
+    unless_refused([&] {
+        const workbench::OpenCapture opened =
+            workbench::open_capture("/proc/self/fd/" + std::to_string(file.number()));
+        fill_in_addresses(opened.plan);
+        const workbench::ShapeRule other_block{{.block = "64"}, {}};
+        const workbench::Shape captured{
+            .geometry = opened.launch.geometry, .has_block = true, .keeps_threads = true};
+        const Signature kernel = opened.image.kernel(opened.launch.symbol);
+        unless_refused([&] { settled_without_gpu(captured, {}, kernel); });
+        settled_without_gpu(other_block.shape({}, captured), {}, kernel);
+    });
 }
 
 void tuning(std::string_view bytes) {
@@ -102,6 +159,21 @@ void words(std::string_view bytes) {
             static_cast<void>(workbench::Expression{line, {{"A"}, {"float"}}}.evaluate(values));
         });
     }
+}
+
+void flags(std::string_view bytes) {
+    std::array<std::string, 11> given;
+    std::istringstream lines{std::string{bytes}};
+    for (std::string& one : given) {
+        std::getline(lines, one);
+    }
+    const auto& [kernel, param, blocks, where, grid, block, cover, per_thread, cluster, shared,
+                 size] = given;
+    const workbench::ShapeWords shape{grid, block, cover, per_thread, cluster, shared};
+    // One list at a time: two long ones make millions of variants, which pass for a hang.
+    unless_refused([&] { try_variants({kernel, {param}, "", {where}}, shape); });
+    unless_refused([&] { try_variants({kernel, {"A=1,2"}, blocks, {where}}, shape); });
+    unless_refused([&] { detail::parse_byte_size(size, "the size"); });
 }
 
 }  // namespace gantry::fuzz

@@ -16,6 +16,8 @@ TEST_CASE(
     check_damaged(contents_of(case_file("workbench/format-1.tuning.json")), fuzz::tuning);
     check_damaged("box.v[1]={f32:2,null}\nbox.p=random:3x4:f32\n(A + 2) * 3 <= 9 || !float",
                   fuzz::words);
+    check_damaged("k<A>\nA=1..8*2,12\n32..96+32,16x16\nA * N < 9000\n\n\nN,3\nA\n2\nA * 4\n1.5GiB",
+                  fuzz::flags);
 }
 
 }  // namespace gantry::test
