@@ -5,6 +5,7 @@
 #include "launcher/occupancy.hpp"
 #include "launcher/pointer_check.hpp"
 #include "launcher/submit.hpp"
+#include "ptx/abi/argument_room.hpp"
 #include "ptx/abi/packing.hpp"
 #include "ptx/abi/param_offsets.hpp"
 #include "ptx/abi/signature.hpp"
@@ -13,7 +14,6 @@
 
 #include <algorithm>
 #include <array>
-#include <vector>
 
 namespace gantry {
 namespace {
@@ -83,12 +83,9 @@ void Kernel::launch_described(const detail::LaunchCall& call,
 }
 
 void Kernel::launch_values(const detail::LaunchCall& config, std::span<const Value> values) const {
-    std::array<detail::Argument, 32> few;
-    std::vector<detail::Argument> many(values.size() > few.size() ? values.size() : 0);
-    const auto arguments = many.empty() ? std::span{few}.first(values.size()) : std::span{many};
-    std::ranges::transform(values, arguments.begin(),
-                           [](const Value& value) { return detail::describe(value); });
-    launch_described(config, arguments);
+    const detail::ArgumentRoom arguments{
+        values.size(), [values](std::size_t i) { return detail::describe(values[i]); }};
+    launch_described(config, arguments.get());
 }
 
 Kernel Kernel::strict() const {

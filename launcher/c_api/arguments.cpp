@@ -1,7 +1,6 @@
 #include "launcher/c_api/arguments.hpp"
 
 #include "launcher/c_api/handles.hpp"
-#include "ptx/abi/param_offsets.hpp"
 #include "ptx/abi/value.hpp"
 #include "ptx/host/fail.hpp"
 
@@ -60,8 +59,11 @@ detail::Argument described(const gantry_arg& arg) {
         return given_bytes(std::bit_cast<const void*>(address), count, "its address");
     };
     switch (kind) {
-        case ArgKind::value:
-            return detail::number_argument(number_type(type), {detail::address_of(arg), size});
+        case ArgKind::value: {
+            const detail::ArgumentType* number =
+                detail::pointer_type_for(number_type(type)).element;
+            return {detail::address_of(arg), number->size, number};
+        }
         case ArgKind::pointer:
             return {detail::address_of(arg), sizeof(bits), &pointer_type(type)};
         case ArgKind::buffer: {
@@ -82,21 +84,15 @@ detail::Argument described(const gantry_arg& arg) {
 
 }  // namespace
 
-ArgumentList::ArgumentList(const gantry_arg* args, std::size_t count) : count_{count} {
-    if (count > detail::max_param_bytes) {
-        detail::fail(ErrorCode::arguments_refused, "no kernel takes {} arguments", count);
-    }
-    many_.resize(count > few_.size() ? count : 0);
-    const auto places = many_.empty() ? std::span{few_}.first(count) : std::span{many_};
-    for (std::size_t i = 0;
-         const gantry_arg& arg : given_span(args, count, "the list of arguments")) {
-        try {
-            places[i] = described(arg);
-        } catch (const Error& error) {
-            detail::fail(error.code(), "argument {}: {}", i + 1, error.what());
-        }
-        ++i;
-    }
+[[gnu::flatten]] detail::ArgumentRoom arguments_in(const gantry_arg* args, std::size_t count) {
+    const auto list = given_span(args, count, "the list of arguments");
+    return {count, [list](std::size_t i) {
+                try {
+                    return described(list[i]);
+                } catch (const Error& error) {
+                    detail::fail(error.code(), "argument {}: {}", i + 1, error.what());
+                }
+            }};
 }
 
 const detail::ArgumentType* element_type(gantry_type type) {

@@ -16,6 +16,7 @@ bool is_asked_for(std::span<const std::int64_t, 3> counts) noexcept {
     return (counts[0] != 0) || (counts[1] != 0) || (counts[2] != 0);
 }
 
+/// It is filled in place, since each of `LaunchConfig`'s own changes makes a copy.
 LaunchConfig config_in(const gantry_launch_config& given) {
     const auto has = [&](int flag) {
         return (given.flags & static_cast<std::uint64_t>(flag)) != 0;
@@ -33,22 +34,21 @@ LaunchConfig config_in(const gantry_launch_config& given) {
         detail::fail(ErrorCode::bad_launch,
                      "with GANTRY_COVER Gantry chooses the block; leave it zero");
     }
-    LaunchConfig config = has(GANTRY_COVER)
-                              ? cover(dimensions(given.grid))
-                              : LaunchConfig{dimensions(given.grid), dimensions(given.block)};
-    if (given.shared_bytes != 0) {
-        config = config.shared_bytes(given.shared_bytes);
+    LaunchConfig config = cover(dimensions(given.grid));
+    detail::LaunchRequest& request = detail::Access::state_to_change(config);
+    if (!has(GANTRY_COVER)) {
+        request.block = dimensions(given.block);
     }
     if (is_asked_for(given.cluster)) {
-        config = config.cluster(dimensions(given.cluster));
+        request.cluster = dimensions(given.cluster);
     }
-    if (has(GANTRY_COOPERATIVE)) {
-        config = config.cooperative();
+    if (given.stream != nullptr) {
+        request.stream = detail::Access::state(value_of(given.stream));
     }
-    if (has(GANTRY_PROGRAMMATIC_DEPENDENT)) {
-        config = config.programmatic_dependent();
-    }
-    return given.stream == nullptr ? config : config.on(value_of(given.stream));
+    request.shared_bytes = given.shared_bytes;
+    request.is_cooperative = has(GANTRY_COOPERATIVE);
+    request.is_dependent = has(GANTRY_PROGRAMMATIC_DEPENDENT);
+    return config;
 }
 
 }  // namespace
@@ -61,12 +61,13 @@ gantry_status gantry_kernel_signature(const gantry_kernel* kernel, gantry_signat
     return make_handle(signature, [&] { return value_of(kernel).signature(); });
 }
 
-gantry_status gantry_launch(const gantry_kernel* kernel, const gantry_launch_config* config,
-                            const gantry_arg* args, size_t count) {
+[[gnu::flatten]] gantry_status gantry_launch(const gantry_kernel* kernel,
+                                             const gantry_launch_config* config,
+                                             const gantry_arg* args, size_t count) {
     return guarded([&] {
         const Kernel& launched = value_of(kernel);
         const LaunchConfig shape = config_in(given(config, "the launch's configuration"));
         detail::Access::launch(launched, detail::LaunchCall{shape, {}},
-                               ArgumentList{args, count}.get());
+                               arguments_in(args, count).get());
     });
 }

@@ -21,7 +21,7 @@ gantry_status gantry_module_load_source(const gantry_device* device, const gantr
 gantry_status gantry_module_set(const gantry_module* module, const char* name, gantry_arg value) {
     return guarded([&] {
         detail::set_variable({&value_of(module), 1}, given_text(name, "the name"),
-                             ArgumentList{&value, 1}.get().front());
+                             arguments_in(&value, 1).get().front());
     });
 }
 

@@ -3,28 +3,8 @@
 #include "ptx/host/fail.hpp"
 #include "ptx/host/wording.hpp"
 
-#include <array>
-
 namespace gantry {
 namespace detail {
-namespace {
-
-template <class... Numbers>
-constexpr std::array pointers_to{&argument_type<Numbers*>...};
-
-}  // namespace
-
-const ArgumentType& pointer_type_for(NumberType type) {
-    // In the order of NumberType.
-    constexpr auto types = pointers_to<bool, std::int8_t, std::int16_t, std::int32_t, std::int64_t,
-                                       std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t,
-                                       __half, __nv_bfloat16, float, double>;
-    const auto index = static_cast<std::size_t>(type);
-    if (index >= types.size()) {
-        fail(ErrorCode::bad_request, "{} is not a NumberType", static_cast<int>(type));
-    }
-    return *types.at(index);
-}
 
 Argument number_argument(NumberType type, std::span<const std::byte> bytes) {
     const ArgumentType* number = pointer_type_for(type).element;

@@ -21,6 +21,11 @@ struct Access {
     static const auto& state(const Public& handle) noexcept {
         return handle.state_;
     }
+
+    template <class Public>
+    static auto& state_to_change(Public& handle) noexcept {
+        return handle.state_;
+    }
 };
 
 }  // namespace gantry::detail
