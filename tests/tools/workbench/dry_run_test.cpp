@@ -91,6 +91,26 @@ TEST_CASE("an array of another type than its parameter is refused with both" *
                  {"d.npy is float64[8], and C is float32[7]"});
 }
 
+TEST_CASE("an array with no type is taken only for what NumPy has no type for" *
+          doctest::skip(!has_numpy)) {
+    const DryDesk desk;
+    desk.write("types.cu", R"(#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+struct Metres { float value; };
+template <class T> __global__ void k(const T* x) {})");
+    desk.python("for n in (1, 2, 4, 16): np.save(f'v{n}.npy', np.zeros(4, f'V{n}'))");
+    const auto line = [](const char* type, int size) {
+        return Words{"types.cu", fmt::format("k<{}>", type), fmt::format("in:v{}.npy", size)};
+    };
+    for (const auto& [type, size] :
+         {std::pair{"__nv_bfloat16", 2}, {"Metres", 4}, {"float4", 16}, {"unsigned char", 1}}) {
+        CHECK(desk.dry(line(type, size)).at("buffers").size() == 1);
+    }
+    // The first would read bfloat16s as halves.
+    desk.refused(1, line("__half", 2), {"v2.npy", "float16"});
+    desk.refused(1, line("float", 4), {"v4.npy", "float32"});
+}
+
 TEST_CASE("a buffer's type is given where the code does not tell it") {
     const DryDesk desk;
     desk.must(0, {"compile", "vadd.cu", "-o", "vadd.cubin"});

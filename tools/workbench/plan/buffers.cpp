@@ -17,6 +17,7 @@ struct Wanted {
     Element element;
     std::size_t lanes{1};
     bool takes_either_sign{false};
+    bool is_plain_number{false};  ///< and no struct of them, or byte
 
     [[nodiscard]] std::size_t size() const noexcept { return element.size() * lanes; }
 };
@@ -31,14 +32,15 @@ std::optional<Wanted> wanted_for(const detail::Type& type) {
     }
     const bool is_complex = type.is_standard && type.tag == "complex";
     const Element element{*number, is_complex};
-    return Wanted{element, type.size / element.size(), type.is_byte};
+    return Wanted{element, type.size / element.size(), type.is_byte,
+                  type.kind != Kind::record && type.kind != Kind::array && type.size > 1};
 }
 
 bool suits(const Element& given, const Wanted& wanted) {
     detail::NumberFormat number = wanted.element.number;
     if (given.is_opaque()) {
         // NumPy has no other type for a struct, a bfloat16 or a 128-bit integer.
-        return given.size() == wanted.size() ||
+        return (given.size() == wanted.size() && !wanted.is_plain_number) ||
                (given.size() == number.size && (number.kind == Kind::bfloat16 || number.size > 8));
     }
     number.sign = wanted.takes_either_sign ? detail::Sign::untold : number.sign;
@@ -74,12 +76,13 @@ Layout layout_of_file(const BufferWord& word, const std::optional<Wanted>& wante
     Layout layout = file.layout;
     if (wanted && !suits(layout.element, *wanted)) {
         const std::string name = wanted->element.name();
-        refuse(fmt::format(
-            "is {}, an array of {}, but {}{}", path, layout.element.name(),
-            type.size == 0 ? fmt::format("it is given as {}", name)
-                           : fmt::format("the kernel reads {} ({})", describe_type(type), name),
-            wanted->element.is_opaque() ? ""
-                                        : fmt::format("; convert it with astype('{}')", name)));
+        refuse(fmt::format("is {}, an array of {}, but {}{}", path, layout.element.name(),
+                           type.size == 0
+                               ? fmt::format("it is given as {}", name)
+                               : fmt::format("the kernel reads {} ({})", describe_type(type), name),
+                           wanted->element.is_opaque() || layout.element.is_opaque()
+                               ? ""
+                               : fmt::format("; convert it with astype('{}')", name)));
     }
     if (wanted && layout.bytes() % wanted->size() != 0) {
         refuse(fmt::format("is {}, whose {} are no whole number of {}", path,
