@@ -31,8 +31,7 @@ sigset_t interrupting_signals() {
     return signals;
 }
 
-void handle_interrupts() {
-    const sigset_t signals = interrupting_signals();
+void handle_interrupts(const sigset_t& signals) {
     pthread_sigmask(SIG_BLOCK, &signals, nullptr);
     detail::start_thread([signals] {
         int number = 0;

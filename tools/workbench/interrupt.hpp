@@ -12,7 +12,7 @@ sigset_t interrupting_signals();
 
 /// Before any thread has started. From then on such a signal calls `clean_up_for_good` on a thread
 /// of its own, and ends the process as it would have.
-void handle_interrupts();
+void handle_interrupts(const sigset_t& signals = interrupting_signals());
 
 /// Runs every `OnInterrupt`, the latest first. No `Uninterrupted` begins after it.
 void clean_up_for_good();

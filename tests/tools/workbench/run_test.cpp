@@ -102,7 +102,9 @@ TEST_CASE("a failed or interrupted run leaves every file as it was") {
     check_says(desk.must(1, command + Words{"--expect", "y=want.raw"}),
                {"not written to y.raw", "FAILED: y differs from want.raw in 2 of 2"});
     CHECK(desk.json(1, command, {"RECORDING_DRIVER_FAULTING_BLOCK=32"}).at("verdict") == "faulted");
-    CHECK(desk.json(1, command + Words{"--timeout", "0.05"}, {hanging}).at("verdict") == "hung");
+    for (const std::string& when : Words{hanging, "RECORDING_DRIVER_LATER_HANGING_BLOCK=32"}) {
+        CHECK(desk.json(1, command + Words{"--timeout", "0.05"}, {when}).at("verdict") == "hung");
+    }
     Background running = desk.start(command, {hanging});
     REQUIRE(comes_true([&] { return !running.out().empty(); }));
     running.signal(SIGINT);

@@ -105,6 +105,12 @@ Outcome RemoteRunner::run(const Trial& trial) {
 }
 
 void serve_trials(int device) {
+    // A kernel may hang only while it is timed, when its outputs wait beside their files.
+    sigset_t hang{};
+    sigemptyset(&hang);
+    sigaddset(&hang, SIGALRM);
+    handle_interrupts(hang);
+
     const detail::Channel command{detail::Descriptor{STDIN_FILENO}};
     // A kernel may never end.
     std::thread{[&command] {

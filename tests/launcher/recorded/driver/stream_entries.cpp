@@ -21,7 +21,9 @@ void run_node(const CUgraphNode_st& work) {
     recording().launches.push_back(work.launch);
     recording().has_faulted |= work.launch.kernel == recording().faulting_kernel;
     recording().has_faulted |= is_block_named_by("RECORDING_DRIVER_FAULTING_BLOCK", work.launch);
-    while (is_block_named_by("RECORDING_DRIVER_HANGING_BLOCK", work.launch)) {
+    while (is_block_named_by("RECORDING_DRIVER_HANGING_BLOCK", work.launch) ||
+           (recording().launches.size() > 1 &&
+            is_block_named_by("RECORDING_DRIVER_LATER_HANGING_BLOCK", work.launch))) {
         pause();
     }
     if (recording().on_launch) {
