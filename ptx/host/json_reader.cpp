@@ -1,6 +1,7 @@
 #include "ptx/host/json_reader.hpp"
 
 #include "ptx/host/fail.hpp"
+#include "ptx/host/text_encoding.hpp"
 #include "ptx/host/utf8.hpp"
 
 #include <fmt/core.h>
@@ -183,6 +184,15 @@ bool JsonNode::flag() const {
         refuse("is not true or false");
     }
     return value_->get<bool>();
+}
+
+bool starts_as_stored_json(std::string_view bytes, std::string_view tag) {
+    const std::string start = decode_start(bytes);
+    const std::size_t first = start.find_first_not_of(" \t\n");
+    // No source starts with either.
+    return first != std::string::npos &&
+           (start[first] == '{' || start.compare(first, 7, "<<<<<<<") == 0) &&
+           start.find(fmt::format(R"("{}")", tag)) != std::string::npos;
 }
 
 void read_stored_json(std::string_view text, std::string_view name, const JsonFormat& format,

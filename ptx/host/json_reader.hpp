@@ -72,6 +72,9 @@ struct JsonFormat {
     std::size_t version;    ///< the newest
 };
 
+/// Whether the bytes are meant as a file with that "format", however damaged it is.
+bool starts_as_stored_json(std::string_view bytes, std::string_view tag);
+
 /// Gives `read` the root of a stored file, once its format and version are known to be good. Any
 /// `JsonError` becomes an `Error` that names the file.
 void read_stored_json(std::string_view text, std::string_view name, const JsonFormat& format,

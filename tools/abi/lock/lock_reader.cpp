@@ -258,12 +258,7 @@ void check_is_merged(std::string_view text, std::string_view name) {
 }  // namespace
 
 bool starts_as_lock(std::string_view bytes) {
-    const std::string start = detail::decode_start(bytes);
-    const std::size_t first = start.find_first_not_of(" \t\n");
-    // No source starts with either.
-    return first != std::string::npos &&
-           (start[first] == '{' || start.compare(first, 7, "<<<<<<<") == 0) &&
-           start.find(fmt::format(R"("{}")", lock_format)) != std::string::npos;
+    return detail::starts_as_stored_json(bytes, lock_format);
 }
 
 Build parse_build(std::string_view text, std::string_view name) {

@@ -1,6 +1,7 @@
 #include "tools/cli/abi/reporting.hpp"
 
 #include "tools/cli/output.hpp"
+#include "tools/cli/report_place.hpp"
 
 #include <gantry/error.hpp>
 
@@ -29,7 +30,7 @@ abi::Report made_or_reported(const AbiRequest& request, const std::function<abi:
 ExitStatus report_on(const AbiRequest& request, const std::function<abi::Report()>& make) {
     check_one_standard_output(request.json, "--junit", request.junit);
     check_is_no_input(request.junit, request.files);
-    check_is_no_code(request.junit);
+    check_is_free_for_report(request.junit);
     const abi::Report report = made_or_reported(request, make);
     if (request.junit != "-") {
         fmt::print("{}", request.json ? report_json(report) : report_text(report));

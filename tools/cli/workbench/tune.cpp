@@ -3,6 +3,7 @@
 #include "ptx/host/wording.hpp"
 #include "tools/cli/json_output.hpp"
 #include "tools/cli/output.hpp"
+#include "tools/cli/report_place.hpp"
 #include "tools/cli/workbench/opening.hpp"
 #include "tools/cli/workbench/progress_bar.hpp"
 #include "tools/workbench/output_file.hpp"
@@ -21,8 +22,8 @@ using workbench::variant_text;
 void check_tuning_outputs(const WorkRequest& request, const std::vector<std::string>& inputs) {
     std::vector<std::string> outputs{request.html, request.csv};
     std::erase(outputs, "");
-    outputs.push_back(request.tuning.results);
-    std::ranges::for_each(outputs, check_is_no_code);
+    std::ranges::for_each(outputs, check_is_free_for_report);
+    check_is_no_code(outputs.emplace_back(request.tuning.results));
     workbench::check_outputs(outputs, inputs);
 }
 
