@@ -56,4 +56,8 @@ private:
     std::size_t start_;
 };
 
+inline bool is_hopper_or_later(const Device& gpu) {
+    return std::stoi(gpu.arch().substr(3)) >= 90;
+}
+
 }  // namespace gantry::test

@@ -9,10 +9,6 @@
 namespace gantry::test {
 namespace {
 
-bool is_hopper_or_later(const Device& gpu) {
-    return std::stoi(gpu.arch().substr(3)) >= 90;
-}
-
 struct alignas(128) Tile {
     std::array<char, 128> bytes;
 };

@@ -158,6 +158,39 @@ TEST_CASE("a search passes bad variants and the library launches its best") {
     CHECK(gpu.download(out) == std::vector(5000, 42));
 }
 
+TEST_CASE("a tuned kernel covers any count in the whole clusters that it requires") {
+    const Device gpu = require_gpu();
+    if (GANTRY_CUDA_VERSION < 13'000 || !is_hopper_or_later(gpu)) {
+        return;
+    }
+    for (const char* demand : {"__cluster_dims__(4)", "__block_size__((64, 1, 1), (4, 1, 1))"}) {
+        const Desk desk{real_driver};
+        const Source source = Source::file(desk.write(
+            "k.cu",
+            fmt::format("__global__ void {} count(int* n) {{ atomicAdd(n, 1); }}", demand)));
+        desk.must(0, {"tune", "k.cu", "count", "zeros:1", "--cover", "1000", "--blocks", "64"});
+        const TunedVariant best = present(
+            TuningResults::read(desk.path() / "tuning.json").best(gpu, source, "count", 300));
+        auto threads = gpu.upload(std::vector{0});
+        gpu.load(source, best.options()).kernel("count").launch(best.cover(300), threads);
+        CHECK(gpu.download(threads).front() == 2 * 4 * 64);
+    }
+}
+
+TEST_CASE("a cooperative kernel is run with all its blocks at once") {
+    require_gpu();
+    const Desk desk{real_driver};
+    desk.write("k.cu", R"(#include <cooperative_groups.h>
+__global__ void count(int* n, int* seen) {
+    atomicAdd(n, 1);
+    cooperative_groups::this_grid().sync();
+    if (threadIdx.x == 0) seen[blockIdx.x] = *(volatile int*)n;
+})");
+    desk.must(0, {"run", "k.cu", "count", "zeros:1", "out:seen.raw:8", "--grid", "8", "--block",
+                  "32", "--cooperative"});
+    CHECK(desk.read("seen.raw") == raw_bytes(std::vector(8, 8 * 32)));
+}
+
 TEST_CASE("the tutorial's kernels are right and its host launches the tuned one" *
           doctest::skip(!has_numpy)) {
     require_gpu();

@@ -1,5 +1,7 @@
 #include "tools/workbench/tune/tuner.hpp"
 
+#include "ptx/abi/signature.hpp"
+#include "ptx/host/access.hpp"
 #include "ptx/host/deadline.hpp"
 #include "ptx/host/fail.hpp"
 #include "ptx/host/utf8.hpp"
@@ -14,6 +16,22 @@ namespace gantry::workbench {
 namespace {
 
 using detail::TriedVariant;
+
+/// `TunedVariant::cover` has no kernel to ask which clusters it requires.
+void note_cover(TriedVariant& tried, const Shape& shape, const Signature& kernel) {
+    const detail::Resources& demands = detail::Access::state(kernel)->resources;
+    Extent elements = per_block(shape, tried.geometry.block);
+    if (const auto& required = demands.cluster) {
+        const Extent cluster{(*required)[0], (*required)[1], (*required)[2]};
+        if (demands.grid_counts_clusters) {
+            std::ranges::transform(elements, cluster, elements.begin(), std::multiplies{});
+            tried.geometry.cluster.reset();
+        } else {
+            tried.geometry.cluster = cluster;
+        }
+    }
+    tried.per_block = elements;
+}
 
 /// A compiler's log may be long, and need not be UTF-8.
 std::string message_to_store(std::string_view text) {
@@ -193,7 +211,7 @@ TriedVariant Tuner::measure(RemoteRunner& runner, const Batch& batch, std::size_
     tried.kernel = search_.kernel == subject_->kernel ? space_->kernel(variant) : search_.kernel;
     tried.geometry = outcome.geometry;
     if (trial.shape.cover) {
-        tried.per_block = per_block(trial.shape, outcome.geometry.block);
+        note_cover(tried, trial.shape, std::get<Build>(batch.build).signature);
     }
     tried.times = *outcome.times;
     tried.usage = outcome.usage;
