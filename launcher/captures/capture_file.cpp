@@ -44,11 +44,12 @@ void transfer_launch(Wire& wire, Launch& launch) {
     });
     transfer_geometry(wire, launch.geometry);
     transfer_params(wire, launch.params);
-    wire.each(launch.regions, [&](auto& region) {
-        wire(region.name, region.is_variable, region.misalignment, region.follows, region.number);
-        snapshot(region.before);
-        wire.maybe(region.after, snapshot);
-    });
+    const auto region = [&](auto& one) {
+        wire(one.name, one.is_variable, one.misalignment, one.follows, one.number);
+        snapshot(one.before);
+        wire.maybe(one.after, snapshot);
+    };
+    wire.each(launch.regions, region, max_captured_regions);
     wire(launch.lost, launch.guessed, launch.has_finished);
 }
 
@@ -84,7 +85,6 @@ public:
                      "a pointer leads outside it");
             }
         };
-        that(launch.regions.size() <= max_captured_regions, "it has too many buffers");
         that(launch.code.size <= max_index_bytes, "its code is too large");
         const Geometry& shape = launch.geometry;
         for (const Extent& extent :
@@ -198,6 +198,9 @@ CapturedLaunch read_capture(std::size_t file_size, const ReadBytes& read, std::s
     try {
         FieldReader index{bytes};
         transfer_launch(index, launch);
+    } catch (const std::length_error&) {
+        check.that(false,
+                   fmt::format("it has more than the limit of {} buffers", max_captured_regions));
     } catch (const Error&) {
         check.that(false, "its index cannot be read");
     }

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <tuple>
 #include <type_traits>
@@ -22,7 +23,7 @@ public:
     }
 
     template <class List, class Each>
-    void each(const List& list, const Each& transfer) {
+    void each(const List& list, const Each& transfer, std::size_t /*most*/ = 0) {
         out_.number(list.size());
         for (const auto& element : list) {
             transfer(element);
@@ -73,10 +74,15 @@ public:
         (get(fields), ...);
     }
 
+    /// A list of more than `most` is a `std::length_error`, before any of it is read.
     template <class List, class Each>
-    void each(List& list, const Each& transfer) {
+    void each(List& list, const Each& transfer, std::size_t most = SIZE_MAX) {
         list.clear();
-        for (std::uint64_t left = in_.number(); left != 0; --left) {
+        const std::uint64_t count = in_.number();
+        if (count > most) {
+            throw std::length_error{"a list is too long"};
+        }
+        for (std::uint64_t left = count; left != 0; --left) {
             transfer(list.emplace_back());
         }
     }

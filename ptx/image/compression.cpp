@@ -65,6 +65,7 @@ std::string compress_zstd(std::string_view bytes) {
         fail(ErrorCode::out_of_memory, "zstd failed: {}", ZSTD_getErrorName(size));
     }
     packed.resize(size);
+    packed.shrink_to_fit();
     return packed;
 }
 

@@ -189,6 +189,14 @@ TEST_CASE("what cannot be embedded is refused and nothing is written") {
     refuses("k.cu", {"--symbol", "a[]; int b"}, {"not a name in C"});
     refuses("k.cu", {"-o", project.path("v.h")}, {"v.h"});
     CHECK(contents_of(project.path("v.h")) == "// kept");
+
+    std::vector<std::string> large;
+    for (const char* name : {"1.h", "2.h", "3.h", "4.h", "5.h"}) {
+        std::filesystem::copy(project.path("v.h"), project.path(name));
+        std::filesystem::resize_file(project.path(name), 60U << 20U);
+        large.push_back("--header=" + project.path(name));
+    }
+    refuses("k.cu", large, {"the source with its headers", "limit of 256.0 MiB"});
 }
 
 TEST_CASE("a bundle that is damaged or later or of the other kind is refused with the cause") {

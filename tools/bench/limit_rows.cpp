@@ -1,9 +1,11 @@
+#include "launcher/captures/capture_file.hpp"
 #include "tools/bench/project.hpp"
 #include "tools/bench/rows.hpp"
 
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <fstream>
 
 namespace gantry::bench {
 namespace {
@@ -26,9 +28,56 @@ std::string npy_with(const std::string& shape, std::size_t padding = 0) {
                        header);
 }
 
+std::string lock_with_nesting(int levels) {
+    std::string types = R"("S0": {"form": "struct", "size": 4})";
+    for (int i = 1; i <= levels; ++i) {
+        types += fmt::format(R"(, "S{}": {{"form": "struct", "size": 4, "members":
+            [{{"offset": 0, "size": 4, "type": "S{}", "name": "inner"}}]}})",
+                             i, i - 1);
+    }
+    return R"({"format": "gantry-abi-lock", "version": 1, "architectures": [], "include_dirs": [],
+        "defines": [], "nvrtc_options": [], "inputs": [{"path": "k.cu", "kind": "source",
+        "instantiate": [], "builds": [{"architectures": ["sm_75"], "kernels": [], "symbols": [],
+        "types": {)" +
+           types + "}}]}]}";
+}
+
+std::string capture_with_many_buffers(const Project& project) {
+    detail::CapturedLaunch launch;
+    launch.regions.resize(detail::max_captured_regions + 1);
+    detail::CaptureWriter{project.path("many.capture")}.save(launch);
+    return project.path("many.capture");
+}
+
+std::string capture_with_large_index(const Project& project) {
+    // The version, and the index's offset and size.
+    const auto head = std::bit_cast<std::array<char, 24>>(
+        std::array<std::uint64_t, 3>{1, 72, (std::uint64_t{1} << 30U) + 1});
+    std::string path = project.write(
+        "large.capture",
+        fmt::format("gantry capture\n{}{}", '\0', std::string_view{head.data(), head.size()}));
+    std::filesystem::resize_file(path, std::uintmax_t{2} << 30U);
+    return path;
+}
+
+/// A source that includes this many files of that size.
+std::string includer(const Project& project, const std::string& name, int files,
+                     std::uintmax_t bytes) {
+    std::filesystem::create_directory(project.path(name));
+    std::string code;
+    for (int i = 0; i < files; ++i) {
+        const std::string header = fmt::format("{}/{}.h", name, i);
+        std::ofstream{project.path(header)} << "//";
+        std::filesystem::resize_file(project.path(header), bytes);
+        code += fmt::format("#include \"{}\"\n", header);
+    }
+    return project.write(name + ".cu", code);
+}
+
 struct PastLimit {
     Words arguments;
     const char* phrase;
+    bool is_embedded{false};
 };
 
 std::vector<PastLimit> inputs_past_limits(const Project& project) {
@@ -67,6 +116,7 @@ std::vector<PastLimit> inputs_past_limits(const Project& project) {
          "limit of 32764"},
         {{"abi", "check", large_json}, "limit of 256"},
         {{"abi", "check", deep_json}, "32 deep"},
+        {{"abi", "check", project.write("nested.lock", lock_with_nesting(200))}, "128 deep"},
         {{"abi", "lock", project.write("chain.cu", chain + "__global__ void k(S40* s) {}"), "-o",
           out, "--no-cache"},
          "chain of more than 32"},
@@ -79,6 +129,10 @@ std::vector<PastLimit> inputs_past_limits(const Project& project) {
         {search("A=1..1000", "B=1..1000", "1"), "500000 variants"},
         {search("A=1..10000", "B=1..10000", "A + B < 0"), "before --where"},
         {search("A=1", "B=1", repeated("1+", 500) + "1"), "1000"},
+        {{"replay", capture_with_many_buffers(project)}, "limit of 1048576"},
+        {{"replay", capture_with_large_index(project)}, "index is too large"},
+        {{includer(project, "many", 65'536, 2), "-o", out}, "limit of 65536", true},
+        {{includer(project, "huge", 5, 60U << 20U), "-o", out}, "limit of 256", true},
     };
 }
 
@@ -88,13 +142,27 @@ double cost_of(const Words& command, Watching watching, std::string_view phrase,
     return watching == Watching::time ? run.seconds : static_cast<double>(run.peak_bytes);
 }
 
-Measurement worst_refusal(Watching watching, double allowed) {
-    const Project project;
-    double worst = 0;
-    for (const auto& [arguments, phrase] : inputs_past_limits(project)) {
-        worst = std::max(worst, cost_of(project.command(arguments), watching, phrase, 2));
+/// Each of its structs is an error only once the one before it has been left out.
+PastLimit endless_host_code(const Project& project) {
+    std::string code = "using T0 = std::string;\nint main() {}\n";
+    for (int i = 1; i <= 150; ++i) {
+        code += fmt::format("struct T{} {{ T{}* before; }};\n", i, i - 1);
     }
-    return {{worst, allowed}, 0, watching == Watching::memory};
+    return {{"inspect", project.write("host.cu", code), "--arch", "sm_90"},
+            "limit of 100 compiles"};
+}
+
+double worst_refusal(const Project& project, const std::vector<PastLimit>& inputs,
+                     Watching watching) {
+    double worst = 0;
+    for (auto [arguments, phrase, is_embedded] : inputs) {
+        if (is_embedded) {
+            arguments.insert(arguments.begin(), GANTRY_EMBED);
+        }
+        worst = std::max(worst, cost_of(is_embedded ? arguments : project.command(arguments),
+                                        watching, phrase, 2));
+    }
+    return worst;
 }
 
 Measurement worst_growth(Watching watching) {
@@ -124,11 +192,20 @@ Measurement worst_growth(Watching watching) {
 }  // namespace
 
 Measurement limits_time() {
-    return worst_refusal(Watching::time, 1);
+    const Project project;
+    return {{worst_refusal(project, inputs_past_limits(project), Watching::time), 1}, 0};
+}
+
+Measurement limits_host_code() {
+    const Project project;
+    return {{worst_refusal(project, {endless_host_code(project)}, Watching::time), 1}, 0};
 }
 
 Measurement limits_memory() {
-    return worst_refusal(Watching::memory, 256e6);
+    const Project project;
+    std::vector<PastLimit> inputs = inputs_past_limits(project);
+    inputs.push_back(endless_host_code(project));
+    return {{worst_refusal(project, inputs, Watching::memory), 256e6}, 0, true};
 }
 
 Measurement tenfold_time() {

@@ -50,6 +50,7 @@ constexpr std::array rows{
     Row{"abi/diff", "ten diffs of a tenth of the kernels", 0.8, nullptr, abi_diff},
     Row{"include/readme", "five standard headers", 1 / 1.5, nullptr, include_readme},
     Row{"limits/time", "the limit for a refusal", 1, nullptr, limits_time},
+    Row{"limits/host-code", "the limit for a refusal", 1, nullptr, limits_host_code},
     Row{"limits/memory", "the limit for a refusal", 1, nullptr, limits_memory},
     Row{"tenfold/time", "ten times that for a tenth", 0.8, nullptr, tenfold_time},
     Row{"tenfold/memory", "ten times that for a tenth", 0.8, nullptr, tenfold_memory},

@@ -47,6 +47,7 @@ Measurement abi_lock_cublas();
 Measurement abi_diff();
 Measurement include_readme();
 Measurement limits_time();
+Measurement limits_host_code();
 Measurement limits_memory();
 Measurement tenfold_time();
 Measurement tenfold_memory();

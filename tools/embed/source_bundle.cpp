@@ -62,29 +62,33 @@ public:
     }
 
     void add(const fs::path& file) {
-        if (!result_.files_read.insert(whole_path(file)).second) {
+        const auto [whole, is_new] = result_.files_read.insert(whole_path(file));
+        if (!is_new) {
             return;
         }
         constexpr std::size_t most_files = 65'536;
         if (files_.size() == most_files) {
             detail::fail(ErrorCode::bad_input, "{} includes more than the limit of {} files",
-                         files_.front().path.native(), most_files);
+                         files_.front().path->native(), most_files);
         }
-        const std::string bytes = detail::read_file(file, detail::max_source_bytes);
-        // A header that is no text may be behind a condition, so only its use is an error.
-        const detail::Decoded decoded = detail::decode(bytes);
-        std::string text = files_.empty() ? Source::text(bytes, file).code() : decoded.text;
-        if (!decoded.problem.empty()) {
-            text = "#error " + decoded.problem;
+        File& added = files_.emplace_back(File{&*whole, file.native()});
+        std::error_code is_no_regular_file;
+        const std::size_t size = fs::file_size(file, is_no_regular_file);
+        if (is_no_regular_file) {
+            added.piped = detail::read_file(file, detail::max_source_bytes);
+        } else {
+            detail::check_size_limit(file.native(), size, detail::max_source_bytes);
+            add_to(bytes_on_disk_, size);
         }
-        detail::check_size_limit("the source with its headers", bytes_ += text.size(),
-                                 detail::max_bundled_source_bytes);
-        files_.push_back({whole_path(file), std::move(text)});
     }
 
+    /// Each file is read twice and not held, so that too much is refused in little memory.
     Bundled finish() && {
+        std::size_t bytes_of_text = 0;
         for (std::size_t i = 0; i < files_.size(); ++i) {  // NOLINT(*-loop-convert): it grows
-            follow_includes(files_[i]);
+            const std::string text = text_of(files_[i]);
+            add_to(bytes_of_text, text.size());
+            follow_includes(*files_[i].path, text);
         }
         const fs::path root = common_folder();
         // In a folder of their own, so that `#include <a.h>` finds them only in `include_dirs`.
@@ -92,9 +96,9 @@ public:
             return ("embedded" / path.lexically_relative(root)).lexically_normal().string();
         };
         detail::Bundle& bundle = result_.bundle;
-        bundle.name = files_.front().path.filename();
-        for (const auto& [path, text] : files_) {
-            bundle.files.push_back({name_of(path), detail::zipped(text)});
+        bundle.name = files_.front().path->filename();
+        for (const File& file : files_) {
+            bundle.files.push_back({name_of(*file.path), detail::zipped(text_of(file))});
         }
         std::ranges::transform(include_dirs_, std::back_inserter(bundle.include_dirs), name_of);
         return std::move(result_);
@@ -102,15 +106,31 @@ public:
 
 private:
     struct File {
-        fs::path path;
-        std::string text;
+        const fs::path* path;
+        std::string given_name;
+        std::optional<std::string> piped{};
     };
 
-    void follow_includes(const File& file) {
-        std::string_view code = file.text;
+    static void add_to(std::size_t& total, std::size_t bytes) {
+        detail::check_size_limit("the source with its headers", total += bytes,
+                                 detail::max_bundled_source_bytes);
+    }
+
+    [[nodiscard]] std::string text_of(const File& file) const {
+        const std::string bytes =
+            file.piped ? *file.piped : detail::read_file(file.given_name, detail::max_source_bytes);
+        if (&file == &files_.front()) {
+            return Source::text(bytes, file.given_name).code();
+        }
+        // A header that is no text may be behind a condition, so only its use is an error.
+        detail::Decoded decoded = detail::decode(bytes);
+        return decoded.problem.empty() ? std::move(decoded.text) : "#error " + decoded.problem;
+    }
+
+    void follow_includes(const fs::path& file, std::string_view code) {
         for (std::string_view token; !(token = detail::take_token_or_directive(code)).empty();) {
             if (token.starts_with('#')) {
-                follow_directive(file.path, without_splices(token.substr(1)));
+                follow_directive(file, without_splices(token.substr(1)));
             }
         }
     }
@@ -156,7 +176,7 @@ private:
     }
 
     [[nodiscard]] fs::path common_folder() const {
-        fs::path root = files_.front().path.parent_path();
+        fs::path root = files_.front().path->parent_path();
         const auto widen = [&](const fs::path& path) {
             while (std::ranges::mismatch(root, path).in1 != root.end()) {
                 root = root.parent_path();
@@ -169,7 +189,7 @@ private:
 
     std::vector<fs::path> include_dirs_;
     std::deque<File> files_;  ///< each stays in place while more are added
-    std::size_t bytes_{0};
+    std::size_t bytes_on_disk_{0};
     Bundled result_;
 };
 

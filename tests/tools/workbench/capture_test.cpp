@@ -1,4 +1,5 @@
 #include "launcher/captures/capture_file.hpp"
+#include "ptx/host/wire.hpp"
 #include "tests/launcher/recorded/fixture.hpp"
 #include "tests/tools/workbench/workbench.hpp"
 #include "tools/workbench/plan/build.hpp"
@@ -242,6 +243,29 @@ TEST_CASE("a capture that is cut short or changed or newer is refused") {
     check_error(ErrorCode::bad_input, {"newer Gantry", "version 2"},
                 [&] { read(std::string{whole}.replace(16, 1, "\2")); });
     check_failure(run_gantry({"replay", case_file("layout/basic.cu")}), 2, {"is not a capture"});
+}
+
+TEST_CASE("a capture that claims too many buffers is refused by their count alone") {
+    const TempFolder folder;
+    detail::CapturedLaunch launch;
+    launch.regions.resize(0x1234);
+    detail::CaptureWriter{folder.path() / "k.capture"}.save(launch);
+
+    constexpr std::size_t head_size = 72;
+    std::string bytes = contents_of(folder.path() / "k.capture");
+    const auto on_wire = [](std::size_t count) {
+        return detail::WireWriter{}.number(count).bytes();
+    };
+    const std::string count = on_wire(0x1234);
+    bytes.replace(bytes.find(count, head_size), count.size(),
+                  on_wire(detail::max_captured_regions + 1));
+    const std::size_t size = bytes.size() - head_size;
+    const detail::Digest sum = detail::sum_of(size, [&](std::size_t at, std::span<char> piece) {
+        bytes.copy(piece.data(), piece.size(), head_size + at);
+    });
+    bytes.replace(32, 8, raw_bytes(std::vector{size})).replace(40, 32, detail::bytes_of(sum));
+    check_failure(run_gantry({"replay", folder.write("k.capture", bytes)}), 2,
+                  {"more than the limit of 1048576 buffers"});
 }
 
 }  // namespace gantry::test
