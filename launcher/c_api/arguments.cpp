@@ -7,7 +7,7 @@
 #include <gantry/unchecked.hpp>
 
 #include <bit>
-#include <cstring>
+#include <type_traits>
 
 namespace gantry::c_api {
 namespace {
@@ -22,21 +22,16 @@ enum class ArgKind : std::uint32_t {
     unchecked
 };
 
-/// What the words of a `gantry_arg` are.
-struct ArgWords {
-    std::uint64_t bits;  ///< a value, or an address
-    std::size_t size;
-    ArgKind kind;
-    gantry_type type;
-};
-
+/// The words of a `gantry_arg` are a value or an address, a size, and its kind with its type. Each
+/// is written and read whole, since a wider load of fresh stores stalls the CPU.
 template <class T>
-gantry_arg arg_of(ArgKind kind, T value, gantry_type type,
-                  std::size_t size = sizeof(T)) noexcept {  // NOLINT(*-sizeof-expression)
-    ArgWords words{0, size, kind, type};
-    std::memcpy(&words.bits, static_cast<const void*>(&value),
-                sizeof(T));  // NOLINT(*-sizeof-expression)
-    return std::bit_cast<gantry_arg>(words);
+gantry_arg arg_of(ArgKind kind, T value, gantry_type type, std::size_t size = 0) noexcept {
+    // NOLINTNEXTLINE(*-sizeof-expression)
+    using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+    static_assert(std::endian::native == std::endian::little);
+    return {{std::bit_cast<Bits>(value), size,
+             static_cast<std::uint64_t>(kind) |
+                 (std::uint64_t{static_cast<std::uint32_t>(type)} << 32U)}};
 }
 
 NumberType number_type(gantry_type type) {
@@ -54,9 +49,12 @@ const detail::ArgumentType& pointer_type(gantry_type element) {
 }
 
 detail::Argument described(const gantry_arg& arg) {
-    const auto [bits, size, kind, type] = std::bit_cast<ArgWords>(arg);
-    const auto bytes = [address = bits](std::size_t count) {
-        return given_bytes(std::bit_cast<const void*>(address), count, "its address");
+    const std::uint64_t bits = arg.words[0];
+    const std::size_t size = arg.words[1];
+    const auto kind = static_cast<ArgKind>(static_cast<std::uint32_t>(arg.words[2]));
+    const auto type = static_cast<gantry_type>(arg.words[2] >> 32U);
+    const auto bytes = [bits](std::size_t count) {
+        return given_bytes(std::bit_cast<const void*>(bits), count, "its address");
     };
     switch (kind) {
         case ArgKind::value: {
@@ -68,9 +66,8 @@ detail::Argument described(const gantry_arg& arg) {
             return {detail::address_of(arg), sizeof(bits), &pointer_type(type)};
         case ArgKind::buffer: {
             const TypedBuffer& buffer = value_of(std::bit_cast<const gantry_buffer*>(bits));
-            detail::Argument argument = detail::describe(buffer.bytes);
-            argument.type = &pointer_type(buffer.element);
-            return argument;
+            const detail::Argument untyped = detail::describe(buffer.bytes);
+            return {untyped.bytes, untyped.size, &pointer_type(buffer.element), untyped.owner};
         }
         case ArgKind::number:
             return detail::number_argument(number_type(type), bytes(bytes_in(type, 1)));

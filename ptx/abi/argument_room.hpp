@@ -7,7 +7,7 @@
 
 #include <array>
 #include <cstddef>
-#include <memory>
+#include <new>
 #include <span>
 #include <vector>
 
@@ -29,7 +29,7 @@ public:
             first_ = many_.data();
         }
         for (std::size_t i = 0; i < count; ++i) {
-            std::construct_at(first_ + i, describe(i));
+            new (first_ + i) Argument(describe(i));  // `construct_at` would copy it
         }
     }
     ArgumentRoom(const ArgumentRoom&) = delete;
