@@ -21,7 +21,12 @@ public:
     const Dim3& operator*() const noexcept { return value_; }
     const Dim3* operator->() const noexcept { return &value_; }
 
+    [[nodiscard]] OptionalDim3 copy() const noexcept { return {value_, is_set_}; }
+
 private:
+    OptionalDim3(const Dim3& value, bool is_set) noexcept
+        : value_{value.x(), value.y(), value.z()}, is_set_{is_set} {}
+
     Dim3 value_{0};
     bool is_set_{false};
 };
@@ -45,17 +50,13 @@ public:
 
     /// The same launch on `stream`, in place of the default stream.
     [[nodiscard]] LaunchConfig on(const Stream& stream) const noexcept {
-        LaunchConfig changed = *this;
-        changed.state_.stream = stream.state_;
-        return changed;
+        return {state_, state_.shared_bytes, stream.state_};
     }
 
     /// The same launch with this much dynamic shared memory for each block. An argument of type
     /// `SharedArrays` brings its own.
     [[nodiscard]] LaunchConfig shared_bytes(std::size_t bytes) const noexcept {
-        LaunchConfig changed = *this;
-        changed.state_.shared_bytes = bytes;
-        return changed;
+        return {state_, bytes, state_.stream};
     }
 
     /// The same launch with all its blocks running at once, so that they may wait for each other.
@@ -84,6 +85,17 @@ private:
     friend detail::Access;
     friend LaunchConfig cover(Dim3 elements) noexcept;
     explicit LaunchConfig(Dim3 elements) noexcept : state_{elements, {}} {}
+
+    /// It copies number by number. A copy in wide pieces of what was just stored stalls the CPU.
+    LaunchConfig(const detail::LaunchRequest& from, std::size_t shared_bytes,
+                 const detail::Shared<detail::StreamState>& stream) noexcept
+        : state_{{from.extent.x(), from.extent.y(), from.extent.z()},
+                 from.block.copy(),
+                 shared_bytes,
+                 stream,
+                 from.is_cooperative,
+                 from.is_dependent,
+                 from.cluster.copy()} {}
 
     detail::LaunchRequest state_;
 };

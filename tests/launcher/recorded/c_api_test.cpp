@@ -243,7 +243,7 @@ TEST_CASE_FIXTURE(FromC, "a launch from C is refused as one from C++ is") {
     check_status(with_first({}), GANTRY_BAD_REQUEST, {"argument 1", "gantry_arg"});
     check_status(with_first(gantry_arg_pointer(nullptr, static_cast<gantry_type>(14))),
                  GANTRY_BAD_REQUEST, {"14 is not"});
-    for (const std::size_t count : {0UL, 2UL, 17UL, 40'000UL}) {
+    for (const std::size_t count : {0UL, 2UL, 33UL, 40'000UL}) {
         CHECK(launch(gantry_cover(4, 1, 1), std::vector(count, gantry_arg_i32(1))) ==
               GANTRY_ARGUMENTS_REFUSED);
     }

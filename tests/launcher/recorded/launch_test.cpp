@@ -100,6 +100,23 @@ TEST_CASE_FIXTURE(Recorded, "a list of run-time values launches or is told its r
                 [&] { vadd.launch_values({1, 1}, values); });
 }
 
+TEST_CASE_FIXTURE(Recorded, "a list of values is packed in order however long it is") {
+    for (const int count : {32, 33, 200}) {
+        std::string params = "int";
+        std::vector numbers{0};
+        for (int i = 1; i < count; ++i) {
+            params += ", int";
+            numbers.push_back(i);
+        }
+        const std::vector<Value> values(numbers.begin(), numbers.end());
+        Device{}
+            .load(Source::text("__global__ void k(" + params + ") {}"))
+            .kernel("k")
+            .launch_values({1, 1}, values);
+        CHECK(hex_of(last_launch().params) == hex_of(std::as_bytes(std::span{numbers})));
+    }
+}
+
 TEST_CASE_FIXTURE(Recorded, "threads match types on one kernel at the same time") {
     const Kernel vadd = Device{}.load(two_kernels()).kernel("vadd");
     const auto launcher = [&](auto a, auto n) {

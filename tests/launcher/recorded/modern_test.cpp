@@ -130,6 +130,27 @@ TEST_CASE_FIXTURE(Recorded, "a launch carries the attributes that it was given")
     CHECK(last_launch().cluster == Three{});
 }
 
+TEST_CASE_FIXTURE(Recorded, "a stream or shared memory that is given last keeps all before it") {
+    const Kernel idle = kernel_with("");
+    const Stream stream{Device{}};
+    const LaunchConfig shape = LaunchConfig{{4, 6, 3}, {8, 2, 5}}.cluster({2, 1, 3});
+    for (const bool is_cooperative : {false, true}) {
+        const LaunchConfig base =
+            is_cooperative ? shape.cooperative() : shape.programmatic_dependent();
+        for (const LaunchConfig& config :
+             {base.shared_bytes(48).on(stream), base.on(stream).shared_bytes(48)}) {
+            idle.launch(config);
+            CHECK(last_launch().grid == Three{4, 6, 3});
+            CHECK(last_launch().block == Three{8, 2, 5});
+            CHECK(last_launch().cluster == Three{2, 1, 3});
+            CHECK(last_launch().shared_bytes == 48);
+            CHECK(last_launch().stream == stream.native());
+            CHECK(last_launch().is_cooperative == is_cooperative);
+            CHECK(last_launch().is_dependent != is_cooperative);
+        }
+    }
+}
+
 TEST_CASE_FIXTURE(Recorded,
                   "a cooperative grid that is too large is refused with the most that fits") {
     const Kernel idle = kernel_with("");
