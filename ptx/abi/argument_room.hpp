@@ -26,8 +26,8 @@ public:
                 fail(ErrorCode::arguments_refused, "no kernel takes {} arguments", count);
             }
             many_.resize(count);
-            first_ = many_.data();
         }
+        first_ = count > few_count ? many_.data() : few_.data();
         for (std::size_t i = 0; i < count; ++i) {
             new (first_ + i) Argument(describe(i));  // `construct_at` would copy it
         }
@@ -40,7 +40,7 @@ private:
     static constexpr std::size_t few_count = 32;
 
     std::size_t count_;
-    Argument* first_{few_.data()};
+    Argument* first_;
     std::vector<Argument> many_;
     union {
         std::array<Argument, few_count> few_;
