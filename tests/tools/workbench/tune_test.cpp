@@ -182,9 +182,8 @@ TEST_CASE("no report takes the place of a lock or tuning results or a capture") 
     const TuneDesk desk;
     desk.must(0, {"abi", "lock", "k.cu", "-o", "k.lock"});
     for (const std::string& stored :
-         {desk.read("k.lock"),
-          contents_of(project_file("tests/cases/workbench/format-1.tuning.json")),
-          contents_of(project_file("tests/cases/workbench/format-1.capture"))}) {
+         {desk.read("k.lock"), contents_of(case_file("workbench/format-1.tuning.json")),
+          contents_of(case_file("workbench/format-1.capture"))}) {
         desk.write("kept", stored);
         for (const Words& command :
              {Words{"abi", "check", "k.lock", "--junit"}, plain_search() + Words{"--html"},

@@ -105,7 +105,7 @@ Outcome RemoteRunner::run(const Trial& trial) {
 }
 
 void serve_trials(int device) {
-    // A kernel may hang only while it is timed, when its outputs wait beside their files.
+    // A kernel that ran once may still hang when timed, with its outputs unfinished on disk.
     sigset_t hang{};
     sigemptyset(&hang);
     sigaddset(&hang, SIGALRM);
