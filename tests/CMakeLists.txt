@@ -158,6 +158,7 @@ gantry_test_program(workbench-tests
     tools/workbench/damage_test.cpp
     tools/workbench/dry_run_test.cpp
     tools/workbench/habits_test.cpp
+    tools/workbench/outputs_test.cpp
     tools/workbench/run_test.cpp
     tools/workbench/tune_test.cpp)
 target_link_libraries(workbench-tests PRIVATE recording-driver)

@@ -28,7 +28,7 @@ add_executable(gantry-cli
     cli/listing_text.cpp
     cli/main.cpp
     cli/pack.cpp
-    cli/report_place.cpp
+    cli/stored_files.cpp
     cli/workbench/commands.cpp
     cli/workbench/opening.cpp
     cli/workbench/outcome_json.cpp

@@ -189,6 +189,11 @@ TEST_CASE("what cannot be embedded is refused and nothing is written") {
     refuses("k.cu", {"--symbol", "a[]; int b"}, {"not a name in C"});
     refuses("k.cu", {"-o", project.path("v.h")}, {"v.h"});
     CHECK(contents_of(project.path("v.h")) == "// kept");
+    const std::string other = contents_of(project.path("wrong.cu"));
+    for (const char* flag : {"-o", "--depfile"}) {
+        refuses("k.cu", {flag, project.path("wrong.cu")}, {"wrong.cu is named as code"});
+        CHECK(contents_of(project.path("wrong.cu")) == other);
+    }
 
     std::vector<std::string> large;
     for (const char* name : {"1.h", "2.h", "3.h", "4.h", "5.h"}) {

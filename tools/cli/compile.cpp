@@ -5,6 +5,7 @@
 #include "ptx/host/wording.hpp"
 #include "tools/cli/json_output.hpp"
 #include "tools/cli/output.hpp"
+#include "tools/cli/stored_files.hpp"
 
 #include <gantry/link.hpp>
 
@@ -42,6 +43,8 @@ std::string text_of(std::span<const std::byte> bytes) {
 void check_output(const CompileRequest& request) {
     check_one_standard_output(request.json, "-o", request.output);
     check_is_no_input(request.output, request.files);
+    check_is_no_code(request.output, {".cubin", ".ptx", ".ltoir", ".fatbin", ".o"});
+    check_is_not_stored(request.output);
 }
 
 Image linked(const CompileRequest& request, std::span<const InputFile> files,

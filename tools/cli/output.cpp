@@ -28,11 +28,14 @@ void check_is_no_input(const std::string& output, std::span<const std::string> i
     }
 }
 
-void check_is_no_code(const std::string& output) {
-    constexpr std::array extensions{".cu",  ".cuh",   ".cpp",    ".h", ".hpp", ".cubin",
-                                    ".ptx", ".ltoir", ".fatbin", ".o", ".a",   ".so"};
-    if (std::error_code absent; fs::exists(output, absent) &&
-                                std::ranges::count(extensions, fs::path{output}.extension()) != 0) {
+void check_is_no_code(const std::string& output, std::initializer_list<std::string_view> own) {
+    constexpr std::array extensions{".cu",    ".cuh",    ".c",   ".cc",    ".cpp",
+                                    ".cxx",   ".h",      ".hpp", ".cubin", ".ptx",
+                                    ".ltoir", ".fatbin", ".o",   ".a",     ".so"};
+    const std::string extension = fs::path{output}.extension();
+    if (std::error_code absent; std::ranges::count(extensions, extension) != 0 &&
+                                std::ranges::count(own, extension) == 0 &&
+                                fs::exists(output, absent)) {
         detail::fail(ErrorCode::bad_request, "the output {} is named as code, and is left alone",
                      output);
     }

@@ -118,6 +118,8 @@ cli::ExitStatus run(int argc, char** argv) {
     const std::vector<std::string> inputs(bundled.files_read.begin(), bundled.files_read.end());
     cli::check_is_no_input(request.output, inputs);
     cli::check_is_no_input(request.depfile, inputs);
+    cli::check_is_no_code(request.output, {".c", ".cc", ".cpp", ".cxx", ".h", ".hpp"});
+    cli::check_is_no_code(request.depfile);
     for (const std::string& note : bundled.notes) {
         fmt::print(stderr, "{}\n", note);
     }

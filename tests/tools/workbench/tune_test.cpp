@@ -178,22 +178,6 @@ TEST_CASE("a bad search is refused and leaves the results alone") {
     CHECK(desk.files() == Words{"k.cu", "tuning.json"});
 }
 
-TEST_CASE("no report takes the place of a lock or tuning results or a capture") {
-    const TuneDesk desk;
-    desk.must(0, {"abi", "lock", "k.cu", "-o", "k.lock"});
-    for (const std::string& stored :
-         {desk.read("k.lock"), contents_of(case_file("workbench/format-1.tuning.json")),
-          contents_of(case_file("workbench/format-1.capture"))}) {
-        desk.write("kept", stored);
-        for (const Words& command :
-             {Words{"abi", "check", "k.lock", "--junit"}, plain_search() + Words{"--html"},
-              plain_search() + Words{"--csv"}}) {
-            check_failure(desk.gantry(command + Words{"kept"}), 2, {"kept holds", "left alone"});
-            CHECK(desk.read("kept") == stored);
-        }
-    }
-}
-
 TEST_CASE("the ranks of mpirun share a search and its results" * doctest::skip(!has_mpirun)) {
     const TuneDesk desk;
     const Outcome outcome =

@@ -4,6 +4,7 @@
 #include "tools/cli/abi/reading.hpp"
 #include "tools/cli/json_output.hpp"
 #include "tools/cli/output.hpp"
+#include "tools/cli/stored_files.hpp"
 
 #include <fmt/core.h>
 
@@ -14,6 +15,8 @@ namespace gantry::cli {
 ExitStatus print_abi_header(const AbiRequest& request) {
     const std::string& file = request.files.front();
     check_is_no_input(request.output, request.files);
+    check_is_no_code(request.output, {".h", ".hpp", ".cuh"});
+    check_is_not_stored(request.output);
     const InputFile input{file};
     const abi::Lock lock = read_alone(input, request, {});
     std::ranges::for_each(lock.inputs, check_has_kernels);

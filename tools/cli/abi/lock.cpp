@@ -12,6 +12,7 @@
 #include "tools/cli/abi/reporting.hpp"
 #include "tools/cli/json_output.hpp"
 #include "tools/cli/output.hpp"
+#include "tools/cli/stored_files.hpp"
 
 #include <algorithm>
 #include <map>
@@ -116,6 +117,7 @@ ExitStatus lock_abi(const AbiRequest& request) {
     check_one_standard_output(request.json, "-o", request.output);
     check_is_no_input(request.output, request.files);
     check_is_no_code(request.output);
+    check_is_not_stored(request.output, Stored::lock);
     const Reading reading = reading_for(request, folder_of_lock(request.output));
     check_can_be_stored(reading.recipe.include_dirs);
     check_can_be_stored(reading.recipe.defines);

@@ -1,7 +1,7 @@
 #include "tools/cli/abi/reporting.hpp"
 
 #include "tools/cli/output.hpp"
-#include "tools/cli/report_place.hpp"
+#include "tools/cli/stored_files.hpp"
 
 #include <gantry/error.hpp>
 

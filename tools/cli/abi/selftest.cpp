@@ -9,6 +9,7 @@
 #include "tools/cli/abi/request.hpp"
 #include "tools/cli/json_output.hpp"
 #include "tools/cli/output.hpp"
+#include "tools/cli/stored_files.hpp"
 
 #include <unistd.h>
 
@@ -152,6 +153,8 @@ Json run_json(const Run& run) {
 
 ExitStatus run_abi_selftest(const AbiRequest& request) {
     check_one_standard_output(request.json, "-o", request.failure_file);
+    check_is_no_code(request.failure_file, {".cu"});
+    check_is_not_stored(request.failure_file);
     std::ranges::for_each(request.architectures, detail::check_nvrtc_has);
     Json runs = Json::array();
     bool has_passed = true;

@@ -1,6 +1,7 @@
 #include "launcher/device_info.hpp"
 #include "ptx/host/wording.hpp"
 #include "tools/cli/colour.hpp"
+#include "tools/cli/stored_files.hpp"
 #include "tools/cli/workbench/opening.hpp"
 #include "tools/cli/workbench/outcome.hpp"
 #include "tools/cli/workbench/watching.hpp"
@@ -30,6 +31,7 @@ public:
             if (request.watches && region.start.fill == workbench::Fill::file) {
                 region.output.clear();
             }
+            check_is_not_stored(region.output);
         }
         check_outputs(plan, code_files(request));
         const workbench::Constants constants{subject.options.defines};

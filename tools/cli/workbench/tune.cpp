@@ -3,7 +3,7 @@
 #include "ptx/host/wording.hpp"
 #include "tools/cli/json_output.hpp"
 #include "tools/cli/output.hpp"
-#include "tools/cli/report_place.hpp"
+#include "tools/cli/stored_files.hpp"
 #include "tools/cli/workbench/opening.hpp"
 #include "tools/cli/workbench/progress_bar.hpp"
 #include "tools/workbench/output_file.hpp"
@@ -24,6 +24,7 @@ void check_tuning_outputs(const WorkRequest& request, const std::vector<std::str
     std::erase(outputs, "");
     std::ranges::for_each(outputs, check_is_free_for_report);
     check_is_no_code(outputs.emplace_back(request.tuning.results));
+    check_is_not_stored(request.tuning.results, Stored::tuning);
     workbench::check_outputs(outputs, inputs);
 }
 
