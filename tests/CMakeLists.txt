@@ -146,6 +146,7 @@ gantry_test_program(abi-tests
     tools/abi/header_test.cpp
     tools/abi/lock_file_test.cpp
     tools/abi/lock_test.cpp
+    tools/abi/matching_test.cpp
     tools/abi/report_test.cpp
     tools/abi/selftest_test.cpp)
 target_link_libraries(abi-tests PRIVATE gantry-abi nlohmann_json::nlohmann_json recording-driver)

@@ -1,5 +1,7 @@
 #include "ptx/image/contents.hpp"
 
+#include "ptx/host/merge_sort.hpp"
+
 #include <algorithm>
 
 namespace gantry::detail {
@@ -18,7 +20,7 @@ void Contents::add_variable(std::string_view symbol, MemorySpace space, std::siz
 }
 
 void Contents::sort() {
-    std::ranges::sort(kernels, {}, &KernelRecord::symbol);
+    merge_sort(kernels, &KernelRecord::symbol);
 }
 
 const KernelRecord* Contents::find(std::string_view symbol) const {

@@ -46,7 +46,7 @@ bool same_layout(const LocatedKernel& a, const LocatedKernel& b, const ImageStat
 }
 
 /// Each symbol's kernels. Copies of one kernel, for another architecture or from another file that
-/// included it, count once.
+/// included it, count once. They come sorted, so most belong at the end of a map.
 class KernelIndex {
 public:
     using Entries = std::map<std::string_view, std::vector<LocatedKernel>>;
@@ -73,8 +73,8 @@ public:
 private:
     void add_build(std::map<std::string_view, LocatedKernel>& own,
                    const LocatedKernel& kernel) const {
-        const auto [first, is_new] = own.try_emplace(kernel.record->symbol, kernel);
-        if (!is_new && !same_layout(first->second, kernel, *image_)) {
+        const auto first = own.try_emplace(own.end(), kernel.record->symbol, kernel);
+        if (first->second.record != kernel.record && !same_layout(first->second, kernel, *image_)) {
             fail(ErrorCode::bad_request,
                  "kernel {} in {} has one layout for {} and another for {}; choose an architecture "
                  "with Image::for_arch or --arch",
@@ -84,7 +84,8 @@ private:
     }
 
     void add_from_module(const LocatedKernel& kernel) {
-        std::vector<LocatedKernel>& known = entries_[kernel.record->symbol];
+        std::vector<LocatedKernel>& known =
+            entries_.try_emplace(entries_.end(), kernel.record->symbol)->second;
         if (known.empty() || kernel.record->is_static || known.front().record->is_static ||
             !same_layout(known.front(), kernel, *image_)) {
             known.push_back(kernel);

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <optional>
-#include <unordered_map>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace gantry::abi {
@@ -19,19 +22,15 @@ public:
         if (pairs_ == new_of_.size() || pairs_ == old_of_.size()) {
             return;
         }
-        using Key = typename decltype(old_key(0))::value_type;
-        std::unordered_map<Key, std::vector<std::size_t>> waiting;
-        for (std::size_t i = old_of_.size(); i-- > 0;) {
-            if (auto key = old_of_[i] ? std::nullopt : new_key(i)) {
-                waiting[std::move(*key)].push_back(i);
-            }
-        }
-        for (std::size_t i = 0; i < new_of_.size(); ++i) {
-            const auto key = new_of_[i] ? std::nullopt : old_key(i);
-            const auto found = key ? waiting.find(*key) : waiting.end();
-            if (found != waiting.end() && !found->second.empty()) {
-                pair(i, found->second.back());
-                found->second.pop_back();
+        const auto olds = alone_by_key(new_of_, old_key);
+        const auto news = alone_by_key(old_of_, new_key);
+        for (auto was = olds.begin(), is = news.begin(); was != olds.end() && is != news.end();) {
+            if (was->first < is->first) {
+                ++was;
+            } else if (is->first < was->first) {
+                ++is;
+            } else {
+                pair((was++)->second, (is++)->second);
             }
         }
     }
@@ -54,8 +53,28 @@ public:
     [[nodiscard]] std::optional<std::size_t> old_of(std::size_t i) const { return old_of_[i]; }
 
 private:
-    std::vector<std::optional<std::size_t>> new_of_;
-    std::vector<std::optional<std::size_t>> old_of_;
+    using Partners = std::vector<std::optional<std::size_t>>;
+
+    /// A key comes after its hash, so that sorting seldom reads it.
+    template <class KeyOf, class Key = std::invoke_result_t<KeyOf, std::size_t>::value_type>
+    using Keyed = std::vector<std::pair<std::pair<std::size_t, Key>, std::size_t>>;
+
+    template <class KeyOf>
+    static Keyed<KeyOf> alone_by_key(const Partners& partners, const KeyOf& key_of) {
+        Keyed<KeyOf> alone;
+        alone.reserve(partners.size());
+        for (std::size_t i = 0; i < partners.size(); ++i) {
+            if (auto key = partners[i] ? std::nullopt : key_of(i)) {
+                const std::size_t hash = std::hash<typename decltype(key)::value_type>{}(*key);
+                alone.emplace_back(std::pair{hash, std::move(*key)}, i);
+            }
+        }
+        std::ranges::sort(alone);
+        return alone;
+    }
+
+    Partners new_of_;
+    Partners old_of_;
     std::size_t pairs_{0};
 };
 

@@ -2,6 +2,7 @@
 
 #include "ptx/abi/signature.hpp"
 #include "ptx/host/access.hpp"
+#include "ptx/host/merge_sort.hpp"
 #include "ptx/host/utf8.hpp"
 #include "ptx/image/image.hpp"
 #include "ptx/image/variable_lookup.hpp"
@@ -55,22 +56,9 @@ std::string_view unscoped(std::string_view name) {
 
 template <class Entry>
 void sort_entries(std::vector<Entry>& entries) {
-    // By position too, so that two with one name and no symbol keep their order.
-    std::vector<std::tuple<std::string_view, std::string_view, std::size_t>> order;
-    order.reserve(entries.size());
-    for (const Entry& entry : entries) {
-        order.emplace_back(entry.name, entry.symbol, order.size());
-    }
-    std::ranges::sort(order);
-    std::vector<Entry> sorted;
-    sorted.reserve(entries.size());
-    for (const auto& key : order) {
-        Entry& entry = entries[std::get<std::size_t>(key)];
-        if (sorted.empty() || sorted.back() != entry) {
-            sorted.push_back(std::move(entry));
-        }
-    }
-    entries = std::move(sorted);
+    detail::merge_sort(entries,
+                       [](const Entry& entry) { return std::tie(entry.name, entry.symbol); });
+    entries.erase(std::ranges::unique(entries).begin(), entries.end());
 }
 
 class Describer {
