@@ -39,9 +39,8 @@ TEST_CASE("each old thing is paired with the first new one of its key that is st
         }
         matching.pair_by(before, after, [](const auto& name) { return name; });
         for (std::size_t i = 0; i < before.size(); ++i) {
-            const auto first = i == 0      ? after.begin()
-                               : before[i] ? std::ranges::find(after, before[i])
-                                           : after.end();
+            const auto alike = before[i] ? std::ranges::find(after, before[i]) : after.end();
+            const auto first = i == 0 ? after.begin() : alike;
             if (first == after.end()) {
                 CHECK_FALSE(matching.new_of(i));
             } else {
