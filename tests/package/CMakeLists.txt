@@ -17,8 +17,9 @@ doctest_discover_tests(package-tests TEST_PREFIX "package/" ADD_LABELS 0
     PROPERTIES LABELS package SKIP_RETURN_CODE 77 TIMEOUT 900)
 
 gantry_test_program(gpu-plugin-tests plugin_gpu_test.cpp)
+# glibc counts the freed blocks in a thread's cache as in use, and that cache fills slowly.
 doctest_discover_tests(gpu-plugin-tests TEST_PREFIX "gpu/" ADD_LABELS 0
-    PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
+    PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
 
 foreach(program IN ITEMS package-tests gpu-plugin-tests)
     target_compile_definitions(${program} PRIVATE

@@ -30,7 +30,7 @@ inline long growth_over_1000(const std::function<void(int)>& round) {
 }
 
 /// The least allocation in each of those rounds would come to 28 KiB.
-inline constexpr long no_growth = 16L * 1024;
+inline constexpr long no_growth = 4L * 1024;
 
 /// Opens it, and closes it again. Gives what its kernel wrote, or -1.
 inline int use_plugin(const char* plugin, int value) {
