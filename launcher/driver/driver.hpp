@@ -157,6 +157,8 @@ struct Driver {
     Call<PFN_cuStreamBeginCapture_v10010> capture_begin{library, "cuStreamBeginCapture"};
     Call<PFN_cuStreamEndCapture_v10000> capture_end{library, "cuStreamEndCapture"};
     Call<PFN_cuStreamGetCaptureInfo_v12030> capture_info{library, "cuStreamGetCaptureInfo"};
+    Call<PFN_cuUserObjectCreate_v11030> user_object_create{library, "cuUserObjectCreate"};
+    Call<PFN_cuGraphRetainUserObject_v11030> graph_retain{library, "cuGraphRetainUserObject"};
     Call<PFN_cuGraphDestroy_v10000> graph_destroy{library, "cuGraphDestroy"};
     Call<PFN_cuGraphInstantiateWithFlags_v11040> graph_instantiate{library,
                                                                    "cuGraphInstantiateWithFlags"};

@@ -17,18 +17,30 @@ struct RecordingList {
 
 struct CaptureInfo {
     cuuint64_t id{0};
+    CUgraph graph{nullptr};
     std::span<const CUgraphNode> last_nodes{};
+};
+
+struct KeptForGraphs {
+    struct Kept {
+        std::shared_ptr<const void> held;
+        std::atomic<bool> has_ended{false};
+    };
+
+    std::mutex mutex;
+    std::map<std::pair<cuuint64_t, const void*>, Kept> by_capture;
 };
 
 CaptureInfo capture_info(const Context& context, CUstream stream) {
     const ContextScope scope{context};
     CUstreamCaptureStatus status{};
     cuuint64_t id = 0;
+    CUgraph graph{};
     const CUgraphNode* nodes = nullptr;
     const CUgraphEdgeData* edges = nullptr;
     std::size_t count = 0;
-    driver().capture_info(stream, &status, &id, nullptr, &nodes, &edges, &count);
-    return {id, {nodes, count}};
+    driver().capture_info(stream, &status, &id, &graph, &nodes, &edges, &count);
+    return {id, graph, {nodes, count}};
 }
 
 }  // namespace
@@ -96,6 +108,28 @@ CaptureStatus capture_of(const Context& context, CUstream stream) {
     const std::scoped_lock lock{list.mutex};
     const auto found = list.open.find(id);
     return {true, found == list.open.end() ? nullptr : found->second};
+}
+
+void keep_for_capture(const StreamState& stream, std::shared_ptr<const void> held) {
+    const CaptureInfo capture = capture_info(*stream.context, stream.handle);
+    if (capture.graph == nullptr) {
+        return;  // the capture has failed
+    }
+    auto& all = immortal<KeptForGraphs>();
+    const std::scoped_lock lock{all.mutex};
+    const std::pair key{capture.id, held.get()};
+    if (all.by_capture.contains(key)) {
+        return;
+    }
+    std::erase_if(all.by_capture, [](const auto& one) { return one.second.has_ended.load(); });
+    KeptForGraphs::Kept& kept = all.by_capture[key];
+    kept.held = std::move(held);
+    const UncapturedScope scope{*stream.context};
+    const auto end = [](void* flag) { static_cast<std::atomic<bool>*>(flag)->store(true); };
+    CUuserObject object{};
+    driver().user_object_create(&object, &kept.has_ended, end, 1,
+                                CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
+    driver().graph_retain(capture.graph, object, 1, CU_GRAPH_USER_OBJECT_MOVE);
 }
 
 CUgraphNode last_node_of(const Context& context, CUstream stream) {

@@ -74,6 +74,11 @@ inline CaptureStatus capture_of(const StreamState& stream) {
     return capture_of(*stream.context, stream.handle);
 }
 
+/// Keeps `held` for as long as the graph that the stream is captured for, its copies and its
+/// replays. A later call releases it, since the driver tells of their end where it may not be
+/// called.
+void keep_for_capture(const StreamState& stream, std::shared_ptr<const void> held);
+
 /// The node that the stream's last work became.
 CUgraphNode last_node_of(const Context& context, CUstream stream);
 

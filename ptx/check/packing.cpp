@@ -46,17 +46,6 @@ bool is_for_another_param(const SignatureState& kernel, std::size_t index, const
     return state.fits.add(index, argument, std::get<Fit>(std::move(result)));
 }
 
-void copy_argument(const Argument& argument, std::byte* place) {
-    // A copy of a known size is one instruction, and any other is a call.
-    if (argument.size == 8) {
-        std::memcpy(place, argument.bytes, 8);
-    } else if (argument.size == 4) {
-        std::memcpy(place, argument.bytes, 4);
-    } else {
-        std::copy_n(argument.bytes, argument.size, place);
-    }
-}
-
 [[gnu::noinline]] const Fit& fit_and_write(const LaunchSubject& launch, std::size_t index,
                                            const Argument& argument, std::byte* block,
                                            bool is_strict) {
@@ -68,7 +57,7 @@ void copy_argument(const Argument& argument, std::byte* place) {
     }
     std::byte* const place = block + state.params[index].offset();
     if (fit.is_copy) {
-        copy_argument(argument, place);
+        copy_value(place, argument.bytes, argument.size);
     } else if (!convert_number(fit.from, argument.bytes, fit.to, place)) [[unlikely]] {
         Number number{fit.from};
         std::copy_n(argument.bytes, fit.from.size, number.bytes.begin());
@@ -91,7 +80,7 @@ void copy_argument(const Argument& argument, std::byte* place) {
         const Argument& argument = arguments[i];
         bool has_pointer = false;
         if (shortcuts[i].is_for(argument)) [[likely]] {
-            copy_argument(argument, block.data() + shortcuts[i].offset);
+            copy_value(block.data() + shortcuts[i].offset, argument.bytes, argument.size);
             has_pointer = shortcuts[i].pointee_alignment != 0;
         } else {
             has_pointer =
@@ -119,19 +108,26 @@ PackedArguments pack_arguments(const Signature& signature, std::span<const Argum
         return pack_any_arguments(signature, arguments, block, rules);
     }
     std::uint32_t foreign_alignments = 0;
-    for (const FitCache::Shortcut* shortcut = fits.shortcuts().data();
+    for (const FitCache::Shortcut* next = fits.shortcuts().data();
          const Argument& argument : arguments) {
+        const FitCache::Shortcut* const shortcut = next++;
+        std::byte* const place = block.data() + shortcut->offset;
         if (!shortcut->is_for(argument) || argument.shared_bytes != 0) [[unlikely]] {
+            const FitCache::Narrowed& narrowed =
+                fits.narrowed()[static_cast<std::size_t>(&argument - arguments.data())];
+            if (!rules.is_strict &&
+                narrowed.type.load(std::memory_order_acquire) == argument.type &&
+                narrow_plainly(narrowed.narrowing, argument.bytes, place)) {
+                continue;
+            }
             return pack_any_arguments(signature, arguments, block, rules);
         }
         // These two cover any size from four to eight.
-        std::byte* const place = block.data() + shortcut->offset;
         const std::size_t rest = argument.size - 4;
         const std::byte* const value = argument.bytes;
         foreign_alignments |= argument.owner == rules.context ? 0 : shortcut->pointee_alignment;
         std::memcpy(place, value, 4);
         std::memcpy(place + rest, value + rest, 4);
-        ++shortcut;
     }
     return {block, arguments, 0, foreign_alignments != 0 || rules.context == nullptr};
 }

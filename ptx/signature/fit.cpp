@@ -153,7 +153,10 @@ bool needs_debug_info(const Argument& argument, const Type& parameter) {
 }
 
 FitCache::FitCache(std::span<const Param> params)
-    : word_count_{params.size()}, shortcuts_(params.size()), newest_(params.size()) {
+    : word_count_{params.size()},
+      shortcuts_(params.size()),
+      narrowed_(params.size()),
+      newest_(params.size()) {
     for (std::size_t i = 0; i < params.size(); ++i) {
         shortcuts_[i].offset = static_cast<std::uint16_t>(params[i].offset());
         shortcuts_[i].size = static_cast<std::uint16_t>(params[i].size());
@@ -190,6 +193,12 @@ const Fit& FitCache::add(std::size_t index, const Argument& argument, Fit fit) c
         shortcut.pointee_alignment =
             is_pointer ? static_cast<std::uint32_t>(pointers.front().alignment) : 0;
         shortcut.type.store(argument.type, std::memory_order_release);
+    }
+    if (Narrowed& narrowed = narrowed_[index];
+        narrowed.type.load() == nullptr && !entry.fit.is_copy) {
+        narrowed.narrowing = narrowing_between(entry.fit.from, entry.fit.to);
+        narrowed.type.store(narrowed.narrowing == Narrowing::none ? nullptr : argument.type,
+                            std::memory_order_release);
     }
     return entry.fit;
 }

@@ -74,9 +74,17 @@ public:
         }
     };
 
+    /// The same for the first type that had a `Narrowing`.
+    struct Narrowed {
+        std::atomic<const ArgumentType*> type{nullptr};
+        Narrowing narrowing{Narrowing::none};
+    };
+
     explicit FitCache(std::span<const Param> params);
 
     [[nodiscard]] std::span<const Shortcut> shortcuts() const noexcept { return shortcuts_; }
+
+    [[nodiscard]] std::span<const Narrowed> narrowed() const noexcept { return narrowed_; }
 
     /// Whether the kernel takes this many arguments, each of four to eight bytes, as most do.
     [[nodiscard]] bool takes_words(std::size_t count) const noexcept {
@@ -97,6 +105,7 @@ private:
 
     std::size_t word_count_;  ///< `SIZE_MAX` if some parameter has another size
     mutable std::vector<Shortcut> shortcuts_;
+    mutable std::vector<Narrowed> narrowed_;
     mutable std::vector<std::atomic<const Entry*>> newest_;
     mutable std::mutex mutex_;
     mutable std::forward_list<Entry> entries_;

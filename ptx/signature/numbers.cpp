@@ -53,20 +53,9 @@ std::optional<FloatLayout> float_layout(NumberFormat format) noexcept {
     return format.size == 4 ? FloatLayout{23, 8} : FloatLayout{52, 11};
 }
 
-/// Copies of a known size are inlined, and the others are calls.
-void copy_number(std::byte* to, const std::byte* from, std::size_t size) noexcept {
-    if (size == 8) {
-        std::memcpy(to, from, 8);
-    } else if (size == 4) {
-        std::memcpy(to, from, 4);
-    } else {
-        std::memcpy(to, from, size);
-    }
-}
-
 Exact decode_number(NumberFormat format, const std::byte* value) noexcept {
     Wide bits = 0;
-    copy_number(reinterpret_cast<std::byte*>(&bits), value, format.size);
+    copy_value(reinterpret_cast<std::byte*>(&bits), value, format.size);
     const Wide top_bit = Wide{1} << ((8 * format.size) - 1);
     const bool has_top_bit = (bits & top_bit) != 0;
     const auto layout = float_layout(format);
@@ -140,7 +129,7 @@ std::optional<Wide> encode_number(const Exact& number, NumberFormat to) noexcept
 
 bool store_number(const std::optional<Wide>& bits, NumberFormat to, std::byte* place) noexcept {
     if (bits) {
-        copy_number(place, reinterpret_cast<const std::byte*>(&*bits), to.size);
+        copy_value(place, reinterpret_cast<const std::byte*>(&*bits), to.size);
     }
     return bits.has_value();
 }
@@ -208,6 +197,22 @@ bool convert_number(NumberFormat from, const std::byte* value, NumberFormat to,
     const bool is_half = to.kind == Kind::floating && to.size == 2;
     const bool vanishes = is_half && number.magnitude != 0 && bits && (*bits & 0x7fffU) == 0;
     return !vanishes && store_number(bits, to, place);
+}
+
+Narrowing narrowing_between(NumberFormat from, NumberFormat to) noexcept {
+    if (from.size != 8 || from.kind != to.kind) {
+        return Narrowing::none;
+    }
+    if (from.kind == Kind::floating) {
+        return to.size == 4 ? Narrowing::to_float : Narrowing::none;
+    }
+    if (from.sign != Sign::is_signed) {
+        return Narrowing::none;
+    }
+    if (to.size == 4) {
+        return to.sign == Sign::is_unsigned ? Narrowing::to_unsigned : Narrowing::to_int;
+    }
+    return to.size == 8 ? Narrowing::to_size : Narrowing::none;
 }
 
 std::string number_text(NumberFormat format, const std::byte* value) {

@@ -4,6 +4,9 @@
 
 #include <gantry/value.hpp>
 
+#include <algorithm>
+#include <bit>
+#include <cfloat>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -11,6 +14,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 /// The number types that hosts, kernels and array files have, and conversions between them.
 namespace gantry::detail {
@@ -64,6 +68,45 @@ inline std::uint64_t address_in(const std::byte* bytes) noexcept {
     std::uint64_t address = 0;
     std::memcpy(&address, bytes, sizeof(address));
     return address;
+}
+
+/// A copy of a known size is one instruction, and any other is a call.
+inline void copy_value(std::byte* to, const std::byte* from, std::size_t size) noexcept {
+    if (size == 8) {
+        std::memcpy(to, from, 8);
+    } else if (size == 4) {
+        std::memcpy(to, from, 4);
+    } else {
+        std::copy_n(from, size, to);
+    }
+}
+
+/// The usual conversions, which Python's numbers need for most parameters.
+enum class Narrowing : unsigned char { none, to_float, to_int, to_unsigned, to_size };
+
+Narrowing narrowing_between(NumberFormat from, NumberFormat to) noexcept;
+
+/// As `convert_number`, for a value that is plainly in range. It leaves any other, and gives false.
+inline bool narrow_plainly(Narrowing narrowing, const std::byte* value, std::byte* place) noexcept {
+    const auto store = [place](auto number) {
+        std::memcpy(place, &number, sizeof number);
+        return true;
+    };
+    std::int64_t whole = 0;
+    std::memcpy(&whole, value, sizeof whole);
+    const auto real = std::bit_cast<double>(whole);
+    switch (narrowing) {
+        case Narrowing::to_float:
+            return (real == 0 ||
+                    (__builtin_fabs(real) >= FLT_MIN && __builtin_fabs(real) <= FLT_MAX)) &&
+                   store(static_cast<float>(real));
+        case Narrowing::to_int:
+            return std::in_range<std::int32_t>(whole) && store(static_cast<std::int32_t>(whole));
+        case Narrowing::to_unsigned:
+            return std::in_range<std::uint32_t>(whole) && store(static_cast<std::uint32_t>(whole));
+        default:
+            return whole >= 0 && store(whole);
+    }
 }
 
 }  // namespace gantry::detail

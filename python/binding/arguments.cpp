@@ -15,7 +15,7 @@ namespace {
 
 /// A refusal shows the kernel's declaration, which may take a compile.
 template <class Refuse>
-[[noreturn]] void refuse_unlocked(const Refuse& refuse) {
+[[noreturn, gnu::noinline]] void refuse_unlocked(const Refuse& refuse) {
     const UnlockedToCompile unlocking;
     refuse();
     std::terminate();
@@ -26,7 +26,8 @@ template <class Refuse>
     refuse_unlocked([&] { detail::refuse_argument(signature, index, problem); });
 }
 
-std::vector<PyObject*> in_order_of_parameters(const Signature& signature, const Call& call) {
+[[gnu::noinline]] std::vector<PyObject*> in_order_of_parameters(const Signature& signature,
+                                                                const Call& call) {
     const detail::Declarations& params = [&]() -> const detail::Declarations& {
         const UnlockedToCompile unlocking;
         return detail::Access::state(signature)->everything().params;

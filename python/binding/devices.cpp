@@ -99,7 +99,7 @@ bool has_gpu() {
     return *known;
 }
 
-OpenDevice& OpenDevice::at(int ordinal) {
+[[gnu::noinline]] OpenDevice& OpenDevice::at(int ordinal) {
     auto& open = detail::immortal<std::map<int, OpenDevice>>();
     if (const auto found = open.find(ordinal); found != open.end()) [[likely]] {
         return found->second;

@@ -1,6 +1,7 @@
 #include "python/binding/launching.hpp"
 
 #include "launcher/launch/kernel.hpp"
+#include "launcher/stream/stream_capture.hpp"
 #include "ptx/check/dry_launch.hpp"
 #include "ptx/check/verdicts.hpp"
 #include "ptx/os/access.hpp"
@@ -114,6 +115,13 @@ private:
     int home_;
 };
 
+/// Nothing in a Python program shows that a graph needs its kernels' code to stay loaded.
+[[gnu::noinline]] void keep_if_captured(const Kernel& kernel, const detail::StreamState& stream) {
+    if (capture_of(stream).is_active) [[unlikely]] {
+        keep_for_capture(stream, Access::state(kernel)->module);
+    }
+}
+
 void launch_on(const Kernel& kernel, const AnyKernel::OnDevice& place, const LaunchConfig& shape,
                Arguments& arguments) {
     arguments.trust_arrays_of(place.ordinal, *Access::state(kernel)->context);
@@ -123,6 +131,9 @@ void launch_on(const Kernel& kernel, const AnyKernel::OnDevice& place, const Lau
         detail::launch_with_views(kernel, call, arguments.get(), views);
     } else {
         Access::launch(kernel, call, arguments.get());
+    }
+    if (const auto& stream = Access::state(shape).stream) {
+        keep_if_captured(kernel, *stream);
     }
 }
 
@@ -184,7 +195,20 @@ void place_and_launch(const Kernel& kernel, const AnyKernel::OnDevice& place, co
     }
 }
 
-nb::object launch(AnyKernel& self, Call call) {
+[[gnu::noinline]] void launch_elsewhere(const AnyKernel::OnDevice& place, const Config& config,
+                                        Call call, Arguments& arguments) {
+    std::optional<Kernel> latest;
+    const Kernel& there = place.kernel.current(latest);
+    if (arguments.reader().views().empty()) {
+        place_and_launch(there, place, config, arguments);
+    } else {
+        // On another architecture, the pointers in structs may have other offsets.
+        Arguments again{there.signature(), call};
+        place_and_launch(there, place, config, again);
+    }
+}
+
+[[gnu::flatten]] nb::object launch(AnyKernel& self, Call call) {
     std::optional<Config> made;
     const Config& config = config_in(call.take_first("a LaunchConfig"), made);
     std::optional<Kernel> latest;
@@ -194,15 +218,8 @@ nb::object launch(AnyKernel& self, Call call) {
         self.on(arguments.reader().placement().device().value_or(self.home()));
     if (place.ordinal == self.home()) [[likely]] {
         place_and_launch(at_home, place, config, arguments);
-        return nb::none();
-    }
-    const Kernel& there = place.kernel.current(latest);
-    if (arguments.reader().views().empty()) {
-        place_and_launch(there, place, config, arguments);
     } else {
-        // On another architecture, the pointers in structs may have other offsets.
-        Arguments again{there.signature(), call};
-        place_and_launch(there, place, config, again);
+        launch_elsewhere(place, config, call, arguments);
     }
     return nb::none();
 }

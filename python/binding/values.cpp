@@ -47,7 +47,7 @@ bool is_pinned(std::uint64_t address) {
 
 }  // namespace
 
-void Placement::note_other(const ArrayView& array, const Producer& producer) {
+[[gnu::noinline]] void Placement::note_other(const ArrayView& array, const Producer& producer) {
     others_.push_back({array.device, producer.stream_on(array.device), true});
 }
 
@@ -264,8 +264,8 @@ std::optional<Argument> ValueReader::read_unless_struct(nb::handle& value, Room&
     return std::nullopt;
 }
 
-Argument ValueReader::read_other(nb::handle value, Room& room,
-                                 const std::function<detail::Slot()>& slot) {
+[[gnu::noinline]] Argument ValueReader::read_other(nb::handle value, Room& room,
+                                                   const std::function<detail::Slot()>& slot) {
     if (const auto argument = read_unless_struct(value, room)) {
         return *argument;
     }

@@ -77,6 +77,13 @@ def calls():
     return _recording().recorded_calls().decode().split()
 
 
+def call_driver(name, *arguments):
+    """As another library in the process would."""
+    address = ctypes.c_void_p()
+    _recording().cuGetProcAddress_v2(name.encode(), ctypes.byref(address), 12040, 0, None)
+    assert ctypes.CFUNCTYPE(ctypes.c_int)(address.value)(*arguments) == 0
+
+
 def add_memory(start, size, device):
     """With the device -1, it is pinned."""
     _recording().recorded_add_memory(start, size, device)

@@ -54,6 +54,7 @@ CUPY = """
 
 NUMBA = """
     import numpy
+    vars(numpy).setdefault("row_stack", numpy.vstack)  # Numba needs it, and NumPy 2.5 has none
     from numba import cuda
     @cuda.jit
     def double(x):
@@ -94,7 +95,7 @@ def test_a_right_program_has_no_finding_and_the_same_output(tmp_path, module, co
     assert outcome.returncode == 0, outcome.stderr
     assert outcome.stdout == output_alone()
     assert report["launches"] > 0
-    assert report["unchecked"] == 0, outcome.stderr
+    assert (report["unchecked"], report["doubtful"]) == (0, []), outcome.stderr
 
 
 def test_an_overrun_of_a_tensor_is_found_once_the_pool_is_off(tmp_path):

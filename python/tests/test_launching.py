@@ -15,6 +15,7 @@ from support import (
     VADD,
     CudaArray,
     add_memory,
+    call_driver,
     calls,
     kernel,
     last_launch,
@@ -281,3 +282,28 @@ def test_the_best_variant_of_a_search_launches(gpu, tmp_path):
     best.load().launch(best.cover(640), gpu.allocate(64, "float32"))
     assert last_launch()["grid"] == [10, 1, 1]
     assert results.best(file, "k<N>", 128, fast_math=True) is None
+
+
+def test_a_captured_kernel_stays_loaded_as_long_as_its_graph(gpu):
+    stream = gantry.Stream(0)
+    handle = ctypes.c_void_p(stream.native)
+
+    def capture_a_launch():
+        graph, context = ctypes.c_void_p(), ctypes.c_void_p()
+        call_driver("cuStreamGetCtx", handle, ctypes.byref(context))
+        call_driver("cuCtxPushCurrent", context)
+        call_driver("cuStreamBeginCapture", handle, 2)
+        kernel("__global__ void k() {}").launch(gantry.LaunchConfig(1, 1).on(stream))
+        gc.collect()
+        call_driver("cuStreamEndCapture", handle, ctypes.byref(graph))
+        call_driver("cuCtxPopCurrent", ctypes.byref(context))
+        return graph
+
+    gc.collect()
+    calls()
+    first = capture_a_launch()
+    capture_a_launch()
+    assert "cuModuleUnload" not in calls()
+    call_driver("cuGraphDestroy", first)
+    capture_a_launch()
+    assert calls().count("cuModuleUnload") == 1

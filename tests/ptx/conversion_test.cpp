@@ -59,6 +59,34 @@ void check_integers_into(const std::string& type) {
 
 enum class Level : unsigned char { high = 200 };
 
+TEST_CASE("the quick narrowing gives what the general conversion does or leaves the value to it") {
+    using detail::Kind;
+    using detail::NumberFormat;
+    using detail::Sign;
+    const NumberFormat whole{Kind::integer, 8, Sign::is_signed};
+    const NumberFormat real{Kind::floating, 8};
+    std::mt19937_64 random{7};  // NOLINT(cert-msc*)
+    for (const auto& [from, to] : {std::pair{real, NumberFormat{Kind::floating, 4}},
+                                   {whole, {Kind::integer, 4, Sign::is_signed}},
+                                   {whole, {Kind::integer, 4, Sign::is_unsigned}},
+                                   {whole, {Kind::integer, 4, Sign::untold}},
+                                   {whole, {Kind::integer, 8, Sign::is_unsigned}}}) {
+        int quick = 0;
+        for (int i = 0; i < 5000; ++i) {
+            const auto bits = static_cast<std::int64_t>(random()) >> (i % 2 == 0 ? 0 : i % 64);
+            const auto value = std::bit_cast<std::array<std::byte, 8>>(bits);
+            std::array<std::byte, 8> narrowed{};
+            std::array<std::byte, 8> converted{};
+            if (narrow_plainly(narrowing_between(from, to), value.data(), narrowed.data())) {
+                ++quick;
+                REQUIRE(convert_number(from, value.data(), to, converted.data()));
+                REQUIRE(narrowed == converted);
+            }
+        }
+        CHECK(quick > 200);
+    }
+}
+
 TEST_CASE("an integer is converted if its value fits and refused if not") {
     check_integers_into<signed char>("signed char");
     check_integers_into<unsigned char>("unsigned char");

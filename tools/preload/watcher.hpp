@@ -93,6 +93,8 @@ public:
     /// Of the call, only the function, the grid and the stream are set.
     virtual CUresult launch_staged(DriverLaunch call, Proceed proceed) noexcept = 0;
 
+    /// Comes before a stream's capture begins.
+    virtual void capturing() noexcept = 0;
     virtual void node_set(CUgraphNode node, const DriverLaunch& call) noexcept = 0;
     virtual void destroying(CUgraph graph) noexcept = 0;
     virtual void instantiated(CUgraphExec replay, CUgraph graph) noexcept = 0;

@@ -21,6 +21,9 @@ int main() {
     cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_T, n, n, n, &one, a.data().get(), n, a.data().get(), n,
                 &zero, c.data().get(), n);
     std::printf("cublas %g\n", thrust::reduce(c.begin(), c.end()));
+    // This product is summed by a second kernel, which is given the address of `one`.
+    cublasSgemm(blas, CUBLAS_OP_N, CUBLAS_OP_N, 100, 100, 100, &one, a.data().get(), 100, a.data().get(),
+                100, &zero, c.data().get(), 100);
     for (const cublasComputeType_t compute : {CUBLAS_COMPUTE_32F, CUBLAS_COMPUTE_32F_FAST_TF32}) {
         const thrust::device_vector<__half> halves(n * n, __half{0.5f});
         const bool is_half = compute == CUBLAS_COMPUTE_32F;

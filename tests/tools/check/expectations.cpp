@@ -59,6 +59,7 @@ void check_each_way(const CheckDesk& desk, const std::vector<Words>& more) {
                            {"per-thread"},
                            {"file"},
                            {"library"},
+                           {"library", "preserved"},
                            {"kernel-function"},
                            {"library-module"},
                            {"extra"},

@@ -49,7 +49,7 @@ TEST_CASE("gantry check finds nothing in Thrust and cuBLAS and cuFFT" *
     CHECK(checked.out == run({program}).out);
     CHECK(checked.report.at("launches") > 10);
     CHECK(checked.report.at("unchecked") == 0);
-    CHECK(std::ranges::count(checked.kinds(), "block_size?") == 0);
+    CHECK(checked.kinds().empty());
 }
 
 TEST_CASE("gantry check works beside compute-sanitizer and nsys" * doctest::skip(lacks_programs)) {

@@ -1,10 +1,10 @@
 #include "tools/preload/checker/arguments.hpp"
 
+#include "ptx/signature/numbers.hpp"
 #include "ptx/text/fail.hpp"
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 
 namespace gantry::preload {
 namespace {
@@ -65,7 +65,8 @@ GivenBlock::GivenBlock(const DriverLaunch& call, const Signature& signature) {
             detail::fail(ErrorCode::bad_request, "a launch of {} has a null in `kernelParams`",
                          signature.name());
         }
-        std::memcpy(block.data() + param.offset(), *address++, param.size());
+        detail::copy_value(block.data() + param.offset(), static_cast<const std::byte*>(*address++),
+                           param.size());
     }
     bytes_ = block;
 }

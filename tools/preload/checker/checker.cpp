@@ -15,6 +15,7 @@ public:
     explicit Checker(const char* folder) : reporter_{folder} {}
 
     void missed_entry(const char* name) noexcept override {
+        launches_.expect_captures();
         follow([&] {
             reporter_.note(fmt::format(
                 "the driver has a later {} than Gantry knows, so calls of it are not seen", name));
@@ -91,6 +92,8 @@ public:
         config.sharedMemBytes = stage.shared_bytes;
         return launches_.launch(call, proceed);
     }
+
+    void capturing() noexcept override { launches_.expect_captures(); }
 
     void node_set(CUgraphNode node, const DriverLaunch& call) noexcept override {
         follow([&] {

@@ -33,7 +33,7 @@ auto launch_at(Replay& replay, CUgraphNode node) {
 
 }  // namespace
 
-void Graphs::node_set(CUgraphNode node, CUcontext context) {
+[[gnu::noinline]] void Graphs::node_set(CUgraphNode node, CUcontext context) {
     Origin origin{current_stack(), context};
     const std::scoped_lock lock{mutex_};
     origins_[node] = std::move(origin);

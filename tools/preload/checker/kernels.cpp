@@ -184,8 +184,8 @@ const detail::Context& Kernels::context_of(CUcontext handle, ContextId id) {
     return *contexts_.try_emplace(id, std::move(made)).first->second;
 }
 
-std::shared_ptr<const SeenKernel> Kernels::make_kernel(CUfunction handle, Handle known,
-                                                       const detail::Context& context) {
+[[gnu::noinline]] std::shared_ptr<const SeenKernel> Kernels::make_kernel(
+    CUfunction handle, Handle known, const detail::Context& context) {
     // A launch on a stream needs no current context, but a question about its function may.
     const detail::ContextSwitch current{context.handle()};
     const char* name = symbol_of(handle, known.is_library_kernel);
@@ -237,6 +237,21 @@ std::shared_ptr<const SeenKernel> Kernels::make_kernel(CUfunction handle, Handle
             {.kind = Record::Kind::kernel, .kernel = signature.name(), .symbol = symbol});
     }
     return kernel;
+}
+
+std::shared_ptr<const SeenKernel> Kernels::kernel(CUfunction handle, CUstream stream) {
+    std::unique_lock lock{mutex_};
+    // A module is loaded in one context, so the driver need not be asked which.
+    if (const Handle& known = handles_[handle];
+        known.seen.size() == 1 && known.seen.front().second->owner.module != nullptr) {
+        return known.seen.front().second;
+    }
+    lock.unlock();
+    CUcontext context{};
+    if (detail::names_its_context(stream)) {
+        driver().stream_context(stream, &context);
+    }
+    return kernel(handle, context);
 }
 
 std::shared_ptr<const SeenKernel> Kernels::kernel(CUfunction handle, CUcontext context) {

@@ -51,6 +51,9 @@ public:
     /// In the context, or with null in the current one.
     std::shared_ptr<const SeenKernel> kernel(CUfunction handle, CUcontext context);
 
+    /// In the context that work on the stream goes to.
+    std::shared_ptr<const SeenKernel> kernel(CUfunction handle, CUstream stream);
+
     /// Whether a kernel that was launched may call `malloc`, of whose memory the driver knows
     /// nothing.
     [[nodiscard]] bool has_device_heap() const noexcept { return has_device_heap_; }

@@ -2,9 +2,13 @@
 
 #include "launcher/stream/stream_capture.hpp"
 #include "ptx/os/access.hpp"
+#include "ptx/os/process.hpp"
 #include "tools/preload/checker/arguments.hpp"
 #include "tools/preload/checker/calls.hpp"
 
+#include <link.h>
+
+#include <bit>
 #include <cstdio>
 #include <cstdlib>
 
@@ -24,6 +28,18 @@ struct Launches::One {
 };
 // NOLINTEND(*-avoid-const-or-ref-data-members)
 
+/// Calls the driver the first time, and then repeats its answer.
+class Launches::OnlyOnce {
+public:
+    explicit OnlyOnce(Proceed proceed) noexcept : proceed_{proceed} {}
+
+    CUresult operator()() noexcept { return result_ ? *result_ : result_.emplace(proceed_()); }
+
+private:
+    Proceed proceed_;
+    std::optional<CUresult> result_;
+};
+
 namespace {
 
 /// The driver's answers to a launch that is itself at fault.
@@ -32,13 +48,21 @@ bool is_refusal(CUresult result) noexcept {
            result == CUDA_ERROR_INVALID_CLUSTER_SIZE;
 }
 
-/// That work on the stream goes to, or null for the current one.
-CUcontext context_of(CUstream stream) {
-    CUcontext context{};
-    if (detail::names_its_context(stream)) {
-        driver().stream_context(stream, &context);
-    }
-    return context;
+/// With scalars on the host, cuBLAS gives some kernels both their values and the addresses of its
+/// own copies on the stack, which the kernels leave alone.
+bool is_scalar_of_cublas(const detail::Finding& finding, const Stack& stack) {
+    const auto* pointer = std::get_if<detail::LocatedPointer>(&finding.facts);
+    constexpr std::uintptr_t frames_of_cublas = 1U << 20U;
+    return pointer != nullptr && pointer->info.kind == detail::AddressInfo::Kind::pageable_host &&
+           pointer->address - std::bit_cast<std::uintptr_t>(__builtin_frame_address(0)) <
+               frames_of_cublas &&
+           std::ranges::any_of(
+               stack,
+               [](std::uintptr_t frame) {
+                   const link_map* object = detail::object_at(frame);
+                   return object != nullptr && std::string_view{object->l_name}.find(
+                                                   "/libcublas") != std::string_view::npos;
+               });
 }
 
 }  // namespace
@@ -68,7 +92,7 @@ void Launches::end(const One& launch) const {
 }
 
 /// A wrong launch is counted at once, since the process may not outlive it.
-void Launches::report(One& launch, const detail::ForeignVerdict& verdict) const {
+[[gnu::noinline]] void Launches::report(One& launch, const detail::ForeignVerdict& verdict) const {
     const Occasion occasion{&launch.kernel.signature(), launch.kernel.context->label(),
                             launch.number,
                             launch.stack == nullptr ? current_stack() : *launch.stack};
@@ -80,7 +104,9 @@ void Launches::report(One& launch, const detail::ForeignVerdict& verdict) const 
         reporter_->add(finding, Record::Kind::wrong, occasion);
     }
     for (const detail::Finding& finding : verdict.doubtful) {
-        reporter_->add(finding, Record::Kind::doubtful, occasion);
+        if (!is_scalar_of_cublas(finding, occasion.stack)) {
+            reporter_->add(finding, Record::Kind::doubtful, occasion);
+        }
     }
     if (!verdict.wrong.empty() && reporter_->settings().stops) {
         // No exit handler runs, since one may launch, or wait for this thread.
@@ -123,7 +149,8 @@ void Launches::explain_if_refused(One& launch, CUresult result) const {
                 limit(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES))});
 }
 
-void Launches::capture(const One& launch, const std::function<void()>& run) const {
+[[gnu::noinline]] void Launches::capture(const One& launch,
+                                         const std::function<void()>& run) const {
     const Signature& signature = launch.kernel.signature();
     const std::string label = "kernel " + signature.name();
     const std::string& path = reporter_->settings().capture_path;
@@ -152,7 +179,7 @@ void Launches::capture(const One& launch, const std::function<void()>& run) cons
     }
 }
 
-void Launches::record(const SeenKernel& kernel, const DriverLaunch& call) {
+[[gnu::noinline]] void Launches::record(const SeenKernel& kernel, const DriverLaunch& call) {
     if (kernel.is_library_kernel) {
         // The node has this handle in place of the one that it was given.
         const detail::ContextSwitch current{kernel.context->handle()};
@@ -170,12 +197,12 @@ void Launches::record(const SeenKernel& kernel, const DriverLaunch& call) {
     }
 }
 
-void Launches::check_and_launch(const DriverLaunch& call, const std::function<CUresult()>& launch) {
+void Launches::check_and_launch(const DriverLaunch& call, OnlyOnce& launch) {
     CUstream stream = call.config.hStream;
-    const auto kernel = kernels_->kernel(call.function, context_of(stream));
+    const auto kernel = kernels_->kernel(call.function, stream);
     const GivenBlock block{call, kernel->signature()};
     One one{*kernel, call.config, shape_of(call), block.bytes()};
-    if (is_capturing(stream)) [[unlikely]] {
+    if (may_be_captured_ && is_capturing(stream)) [[unlikely]] {
         record(*kernel, call);
         if (launch() == CUDA_SUCCESS) {
             graphs_->node_set(last_node_of(*kernel->context, stream), kernel->context->handle());
@@ -189,18 +216,17 @@ void Launches::check_and_launch(const DriverLaunch& call, const std::function<CU
     if (kernel->is_wished) [[unlikely]] {
         const auto& wish = reporter_->settings().capture;
         if (wish && reporter_->count_wished() == wish->launch && reporter_->claim(capture_mark)) {
-            capture(one, launch);
+            capture(one, std::ref(launch));
         }
     }
     explain_if_refused(one, launch());
     end(one);
 }
 
-CUresult Launches::launch(const DriverLaunch& call, Proceed proceed) noexcept {
-    std::optional<CUresult> result;
-    const auto launch_once = [&] { return result ? *result : result.emplace(proceed()); };
+[[gnu::flatten]] CUresult Launches::launch(const DriverLaunch& call, Proceed proceed) noexcept {
+    OnlyOnce launch_once{proceed};
     try {
-        check_and_launch(call, std::ref(launch_once));
+        check_and_launch(call, launch_once);
     } catch (const std::exception& error) {
         reporter_->count(LaunchResult::unchecked);
         reporter_->note(std::string{"a launch is not checked: "} + error.what());

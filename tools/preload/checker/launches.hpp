@@ -22,11 +22,14 @@ public:
 
     void launch_graph(CUgraphExec replay);
 
+    /// Until this is called, a launch saves itself the question whether its stream is captured.
+    void expect_captures() noexcept { may_be_captured_ = true; }
+
 private:
     struct One;
+    class OnlyOnce;
 
-    /// `launch` calls the driver the first time, and then repeats its answer.
-    void check_and_launch(const DriverLaunch& call, const std::function<CUresult()>& launch);
+    void check_and_launch(const DriverLaunch& call, OnlyOnce& launch);
     void begin(One& launch) const;
     void check(One& launch, ProgramMemory::Circumstances circumstances) const;
     void report(One& launch, const detail::ForeignVerdict& verdict) const;
@@ -38,6 +41,7 @@ private:
     Kernels* kernels_;
     Graphs* graphs_;
     const OrderedAllocations* ordered_;
+    std::atomic<bool> may_be_captured_{false};
 };
 
 bool is_capturing(CUstream stream);

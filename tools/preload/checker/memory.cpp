@@ -83,7 +83,7 @@ AddressInfo ProgramMemory::look_up(std::uint64_t address) const noexcept {
     return info;
 }
 
-AddressInfo ProgramMemory::locate(std::uint64_t address) const noexcept {
+[[gnu::flatten]] AddressInfo ProgramMemory::locate(std::uint64_t address) const noexcept {
     for (const auto& [earlier, info] : std::span{located_}.first(located_count_)) {
         if (earlier == address) {
             return info;

@@ -125,7 +125,7 @@ void Reporter::append(const Record& record) {
     end_ += bytes.size();
 }
 
-void Reporter::add(const Record& record) {
+[[gnu::noinline]] void Reporter::add(const Record& record) {
     const std::scoped_lock lock{mutex_};
     append(record);
 }
@@ -162,7 +162,7 @@ void Reporter::add(const Finding& finding, Record::Kind kind, const Occasion& oc
     }
 }
 
-void Reporter::note(const std::string& text) noexcept {
+[[gnu::noinline]] void Reporter::note(const std::string& text) noexcept {
     try {
         const std::scoped_lock lock{mutex_};
         if (notes_.size() < most_notes && notes_.insert(text).second) {

@@ -7,6 +7,7 @@
 using PFN_cuGraphInstantiate_v10000 = CUresult (*)(CUgraphExec*, CUgraph, CUgraphNode*, char*,
                                                    std::size_t);
 using PFN_cuGraphInstantiate_v11000 = PFN_cuGraphInstantiate_v10000;
+using PFN_cuStreamBeginCapture_v10000 = CUresult (*)(CUstream);
 // NOLINTEND(readability-identifier-naming)
 
 /// The driver's entries that are hooked. Each row has the exported symbol, the name and version by
@@ -57,6 +58,12 @@ using PFN_cuGraphInstantiate_v11000 = PFN_cuGraphInstantiate_v10000;
     ROW(cuParamSetf, cuParamSetf, 2000, StageBytes) \
     ROW(cuParamSetv, cuParamSetv, 2000, StageBytes) \
     \
+    ROW(cuStreamBeginCaptureToGraph, cuStreamBeginCaptureToGraph, 12030, BeginCapture) \
+    ROW(cuStreamBeginCaptureToGraph_ptsz, cuStreamBeginCaptureToGraph, 12030, BeginCapture) \
+    ROW(cuStreamBeginCapture_v2, cuStreamBeginCapture, 10010, BeginCapture) \
+    ROW(cuStreamBeginCapture_v2_ptsz, cuStreamBeginCapture, 10010, BeginCapture) \
+    ROW(cuStreamBeginCapture, cuStreamBeginCapture, 10000, BeginCapture) \
+    ROW(cuStreamBeginCapture_ptsz, cuStreamBeginCapture, 10000, BeginCapture) \
     ROW(cuGraphAddKernelNode_v2, cuGraphAddKernelNode, 12000, AddNode) \
     ROW(cuGraphAddKernelNode, cuGraphAddKernelNode, 10000, AddNode) \
     ROW(cuGraphAddNode_v2, cuGraphAddNode, 12030, AddNode) \

@@ -65,7 +65,9 @@ struct LoadBytes {
         return afterwards(real, [&](Watcher& seen) {
             bool is_kept = false;
             for (unsigned i = 0; i < count; ++i) {
-                is_kept |= options[i] == CU_LIBRARY_BINARY_IS_PRESERVED && values[i] != nullptr;
+                // cuBLAS gives this option with no array of values.
+                is_kept |= options[i] == CU_LIBRARY_BINARY_IS_PRESERVED &&
+                           (values == nullptr || values[i] != nullptr);
             }
             seen.loaded_bytes(handle_of(*library), static_cast<const char*>(code), is_kept);
         });
@@ -258,6 +260,12 @@ struct UpdateNode {
 };
 
 // NOLINTEND(*-union-access)
+
+struct BeginCapture {
+    static CUresult handle(Proceed real, auto... /*arguments*/) {
+        return beforehand(real, [](Watcher& seen) { seen.capturing(); });
+    }
+};
 
 struct Instantiate {
     static CUresult handle(Proceed real, CUgraphExec* replay, CUgraph graph, auto... /*rest*/) {

@@ -149,10 +149,17 @@ Entries graph_entries() {
                                                  nullptr,
                                                  nullptr,
                                                  0};
+                     CUfunction function = given->func != nullptr
+                                               ? given->func
+                                               : reinterpret_cast<CUfunction>(given->kern);
+                     if (function->is_library_kernel != (given->func == nullptr)) {
+                         return CUDA_ERROR_INVALID_HANDLE;
+                     }
                      *node =
-                         add_node(graph, {.launch = launch_from(config, given->func->name,
+                         add_node(graph, {.launch = launch_from(config, function->name,
                                                                 given->kernelParams, given->extra),
-                                          .function = given->func});
+                                          .function = function});
+                     return CUDA_SUCCESS;
                  }),
         anywhere(
             "cuGraphAddChildGraphNode",

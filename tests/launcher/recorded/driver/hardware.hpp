@@ -55,7 +55,12 @@ struct CUgraphNode_st {
     gantry::test::Region allocation{};
 };
 
+struct CUuserObject_st {
+    std::function<void()> end;
+};
+
 struct CUgraph_st : gantry::test::Object {
+    std::vector<std::unique_ptr<CUuserObject_st>> kept;  ///< until the graph itself is destroyed
     std::list<CUgraphNode_st> nodes;
     CUgraphNode last{nullptr};
 };

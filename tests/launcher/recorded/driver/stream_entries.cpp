@@ -128,16 +128,31 @@ Entries stream_entries() {
                  [](CUstream stream, CUgraph* graph) {
                      *graph = std::exchange(stream->capture, nullptr);
                  }),
-        in_context("cuStreamGetCaptureInfo",
-                   [](CUstream stream, CUstreamCaptureStatus* status, cuuint64_t* id, CUgraph*,
-                      const CUgraphNode** nodes, const CUgraphEdgeData**, std::size_t* count) {
-                       *status = status_of(stream);
-                       *id = reinterpret_cast<cuuint64_t>(stream->capture);
-                       *count =
-                           stream->capture != nullptr && stream->capture->last != nullptr ? 1 : 0;
-                       *nodes = *count == 0 ? nullptr : &stream->capture->last;
-                   }),
-        anywhere("cuGraphDestroy", [](CUgraph graph) { destroy(graph); }),
+        in_context(
+            "cuStreamGetCaptureInfo",
+            [](CUstream stream, CUstreamCaptureStatus* status, cuuint64_t* id, CUgraph* graph,
+               const CUgraphNode** nodes, const CUgraphEdgeData**, std::size_t* count) {
+                *status = status_of(stream);
+                *id = reinterpret_cast<cuuint64_t>(stream->capture);
+                *graph = stream->capture;
+                *count = stream->capture != nullptr && stream->capture->last != nullptr ? 1 : 0;
+                *nodes = *count == 0 ? nullptr : &stream->capture->last;
+            }),
+        anywhere("cuUserObjectCreate",
+                 [](CUuserObject* object, void* data, CUhostFn end, unsigned, unsigned) {
+                     *object = std::make_unique<CUuserObject_st>(CUuserObject_st{[=] {
+                                   end(data);
+                               }}).release();
+                 }),
+        anywhere("cuGraphRetainUserObject", [](CUgraph graph, CUuserObject object, unsigned,
+                                               unsigned) { graph->kept.emplace_back(object); }),
+        anywhere("cuGraphDestroy",
+                 [](CUgraph graph) {
+                     for (const auto& object : std::exchange(graph->kept, {})) {
+                         object->end();
+                     }
+                     destroy(graph);
+                 }),
         in_context("cuGraphInstantiateWithFlags",
                    [](CUgraphExec* replay, CUgraph graph, unsigned long long) {
                        *replay = create<CUgraphExec_st>();

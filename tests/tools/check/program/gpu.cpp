@@ -93,8 +93,11 @@ void Gpu::load() {
     if (uses("file")) {
         call<decltype(cuModuleLoad)>("cuModuleLoad", &module_, file_.c_str());
     } else if (uses("library") || uses("kernel-function") || uses("library-module")) {
-        call<decltype(cuLibraryLoadData)>("cuLibraryLoadData", &library_, code.c_str(), nullptr,
-                                          nullptr, 0U, nullptr, nullptr, 0U);
+        // As cuBLAS does, it gives the option no value.
+        CUlibraryOption option = CU_LIBRARY_BINARY_IS_PRESERVED;
+        const char* start = uses("preserved") ? (preserved_ = code).c_str() : code.c_str();
+        call<decltype(cuLibraryLoadData)>("cuLibraryLoadData", &library_, start, nullptr, nullptr,
+                                          0U, &option, nullptr, uses("preserved") ? 1U : 0U);
     } else {
         call<decltype(cuModuleLoadData)>("cuModuleLoadData", &module_, code.c_str());
     }
@@ -156,7 +159,9 @@ CUgraph Gpu::new_graph() const {
 CUgraphNode Gpu::set_node(CUgraph graph, const char* symbol, Shape shape, Arguments arguments,
                           CUgraphExec replay, CUgraphNode node) {
     Given given{arguments, uses("extra")};
-    const CUDA_KERNEL_NODE_PARAMS params{function(symbol, arguments),
+    CUfunction handle = function(symbol, arguments);
+    const bool is_kernel = uses("library");  // which a node has in a field of its own
+    const CUDA_KERNEL_NODE_PARAMS params{is_kernel ? nullptr : handle,
                                          shape.blocks,
                                          1,
                                          1,
@@ -166,7 +171,7 @@ CUgraphNode Gpu::set_node(CUgraph graph, const char* symbol, Shape shape, Argume
                                          shape.shared_bytes,
                                          given.addresses(),
                                          given.extra(),
-                                         nullptr,
+                                         is_kernel ? reinterpret_cast<CUkernel>(handle) : nullptr,
                                          nullptr};
     if (replay != nullptr) {
         call<decltype(cuGraphExecKernelNodeSetParams)>("cuGraphExecKernelNodeSetParams", replay,

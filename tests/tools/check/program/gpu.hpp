@@ -92,6 +92,7 @@ private:
 
     void* driver_;
     std::string file_;
+    std::string preserved_;
     std::set<std::string> ways_;
     CUmodule module_{nullptr};
     CUlibrary library_{nullptr};
