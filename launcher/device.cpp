@@ -166,6 +166,10 @@ void Device::download_bytes(DeviceSpan<const std::byte> from, std::span<std::byt
     download_now(*state_->context, from, to);
 }
 
+void Device::copy_box(const detail::Box& from, const detail::Box& to) const {
+    copy_now(*state_->context, from, to);
+}
+
 const detail::DeviceInfo& detail::device_info(const Device& device) noexcept {
     return Access::state(device)->context->device();
 }

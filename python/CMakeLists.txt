@@ -39,6 +39,6 @@ if(GANTRY_BUILD_TESTS)
         set_tests_properties(python/${name} PROPERTIES LABELS python TIMEOUT 900 ENVIRONMENT
             "PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR};GANTRY_RECORDING_DRIVER=$<TARGET_FILE:recording-driver>")
     endforeach()
-    set_tests_properties(python/gpu python/check_gpu PROPERTIES
+    set_tests_properties(python/gpu python/check_gpu python/examples_gpu PROPERTIES
         LABELS "python;gpu" SKIP_REGULAR_EXPRESSION "there is no GPU")
 endif()

@@ -35,6 +35,7 @@ add_library(recording-driver SHARED
     launcher/recorded/driver/memory_entries.cpp
     launcher/recorded/driver/module_entries.cpp
     launcher/recorded/driver/recording.cpp
+    launcher/recorded/driver/texture_entries.cpp
     launcher/recorded/driver/stream_entries.cpp)
 gantry_internal(recording-driver)
 # As with libcuda, a preloaded library must not take the place of its own functions inside it.
@@ -166,6 +167,7 @@ gantry_test_program(recorded-tests
     launcher/recorded/pointer_test.cpp
     launcher/recorded/shape_test.cpp
     launcher/recorded/symbol_test.cpp
+    launcher/recorded/texture_test.cpp
     launcher/recorded/thread_test.cpp
     launcher/recorded/tuning_test.cpp
     launcher/recorded/watch_test.cpp)
@@ -192,6 +194,7 @@ gantry_test_program(gpu-tests
     launcher/gpu/reduction_test.cpp
     launcher/gpu/stream_test.cpp
     launcher/gpu/symbol_test.cpp
+    launcher/gpu/texture_test.cpp
     launcher/gpu/vadd_test.cpp
     tools/abi/selftest_gpu_test.cpp
     tools/examples_gpu_test.cpp

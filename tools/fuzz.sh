@@ -7,8 +7,8 @@ source tools/prepare.sh
 
 seconds=${1:-300}
 targets=("${@:2}")
-all=(archive bundle cache_entry capture cubin demangler dwarf fatbin flags host_code host_elf lock npy ptx
-    tuning words)
+all=(archive bundle cache_entry capture cubin demangler dwarf fatbin flags host_code host_elf lock npy npz
+    ptx safetensors tuning words)
 ((${#targets[@]} > 0)) || targets=("${all[@]}")
 
 install_missing clang-19 libclang-rt-19-dev
@@ -18,9 +18,16 @@ mkdir -p "${all[@]/#/corpus/}" findings
 cp ../tests/cases/sources/program.* corpus/host_code
 cp ../tests/cases/abi/format-1.lock corpus/lock
 cp ../tests/cases/workbench/format-1.tuning.json corpus/tuning
-capture=../tests/cases/workbench/format-1.capture
+capture=../tests/cases/workbench/format-2.capture
 tail -c "$(od -An -j32 -N8 -tu8 "$capture" | tr -d ' ')" "$capture" >corpus/capture/seed
 printf '\x93NUMPY\1\0\x39\0%s' "{'descr': '<f4', 'fortran_order': True, 'shape': (3,4), }" >corpus/npy/seed
+printf '\x35\0\0\0\0\0\0\0%s' '{"x":{"dtype":"U8","shape":[2],"data_offsets":[0,2]}}ab' >corpus/safetensors/seed
+install_missing python3-numpy
+/usr/bin/python3 -c "import numpy as np
+records = np.zeros(2, [('v', [('x', '>f4'), ('p', 'u8')], 2), ('p', 'u8')])
+np.save('corpus/npy/records', records)
+np.savez('corpus/npz/plain', x=np.arange(5), y=records)
+np.savez_compressed('corpus/npz/packed', x=np.ones((3, 2), order='F'))"
 printf '%s\n' 'box.v[1]={1,{f32:2},null}' 'box.p=random:3x4:f32' '(A + 2) * 3 <= 9' >corpus/words/seed
 printf '%s\n' 'k<A>' 'A=1..8*2,12' '32..96+32,16x16' 'A * N < 9000' '' '' 'N,3' A 2 'A * 4' 1.5GiB \
     >corpus/flags/cover

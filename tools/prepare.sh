@@ -19,6 +19,7 @@ is_installed() {
         nlohmann-json3-dev) header=nlohmann/json.hpp ;;
         openmpi-bin) command -v mpirun >/dev/null; return ;;
         python3-numpy) python3 -c 'import numpy' 2>/dev/null || [[ -d /usr/lib/python3/dist-packages/numpy ]]; return ;;
+        zlib1g-dev) header=zlib.h ;;
         *) command -v "$1" >/dev/null; return ;;
     esac
     local prefixes prefix
@@ -73,7 +74,7 @@ python_for_package() {
 configure() {
     local generator=()
     install_missing g++ cmake ninja-build doctest-dev libcli11-dev libfmt-dev liblz4-dev \
-        libspdlog-dev libssl-dev libzstd-dev nlohmann-json3-dev
+        libspdlog-dev libssl-dev libzstd-dev nlohmann-json3-dev zlib1g-dev
     if [[ ! -f "$2/CMakeCache.txt" ]] && command -v ninja >/dev/null; then
         generator=(-G Ninja)
     fi

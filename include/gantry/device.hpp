@@ -8,6 +8,7 @@
 #include <gantry/detail/shared.hpp>
 #include <gantry/module.hpp>
 #include <gantry/pinned_buffer.hpp>
+#include <gantry/pitched.hpp>
 #include <gantry/stream.hpp>
 
 #include <cstddef>
@@ -75,6 +76,14 @@ public:
         return Buffer<T>{allocate_bytes(count, sizeof(T))};
     }
 
+    /// Allocates an image or a volume, such as `{width, height}`, whose rows are padded. Its
+    /// elements are not initialised. Throws `out_of_memory` if they do not fit.
+    template <class T>
+    [[nodiscard]] PitchedBuffer<T> allocate_pitched(Dim3 extent) const {
+        const detail::Box box = detail::box_to_allocate(sizeof(T), extent);
+        return {allocate_bytes(box.pitch * box.extent[1] * box.extent[2], 1), box};
+    }
+
     /// Allocates `count` elements of page-locked host memory, which are not initialised. Throws
     /// `out_of_memory` if they cannot be pinned.
     template <class T>
@@ -115,6 +124,33 @@ public:
         download_bytes(detail::bytes_of(from), detail::host_bytes(to));
     }
 
+    /// The same three for a `PitchedBuffer`, a `CudaArray` or a view of either. On the host the
+    /// rows lie end to end, or `host_pitch` bytes apart if that is given.
+    template <detail::HostRange Host, detail::Shaped To>
+    void upload(const Host& from, To&& to,  // NOLINT(cppcoreguidelines-missing-std-forward)
+                std::size_t host_pitch = 0) const {
+        detail::check_copy_types<detail::ShapedElement<To>, detail::ElementOf<Host>>();
+        const detail::Box box = box_of(to.view());
+        copy_box(host_box_like(box, from, host_pitch), box);
+    }
+
+    template <detail::Shaped From>
+    [[nodiscard]] auto download(const From& from) const {
+        std::vector<std::remove_const_t<detail::ShapedElement<From>>> values(
+            box_of(from.view()).count());
+        download(from, values);
+        return values;
+    }
+
+    template <detail::Shaped From, detail::HostRange Host>
+    void download(const From& from, Host&& to,  // NOLINT(cppcoreguidelines-missing-std-forward)
+                  std::size_t host_pitch = 0) const {
+        detail::check_copy_types<std::remove_pointer_t<decltype(std::data(to))>,
+                                 detail::ShapedElement<From>>();
+        const detail::Box box = box_of(from.view());
+        copy_box(box, host_box_like(box, to, host_pitch));
+    }
+
     /// Whether this device supports peer access to the memory of `peer`.
     [[nodiscard]] bool can_access(const Device& peer) const;
 
@@ -139,6 +175,7 @@ private:
     [[nodiscard]] detail::Allocation pin_bytes(std::size_t count, std::size_t each) const;
     void upload_bytes(std::span<const std::byte> from, DeviceSpan<std::byte> to) const;
     void download_bytes(DeviceSpan<const std::byte> from, std::span<std::byte> to) const;
+    void copy_box(const detail::Box& from, const detail::Box& to) const;
 
     detail::Shared<detail::DeviceState> state_;
 };

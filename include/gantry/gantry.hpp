@@ -40,12 +40,14 @@
 #include <gantry/module_set.hpp>
 #include <gantry/param_packer.hpp>
 #include <gantry/pinned_buffer.hpp>
+#include <gantry/pitched.hpp>
 #include <gantry/shared_arrays.hpp>
 #include <gantry/signature.hpp>
 #include <gantry/source.hpp>
 #include <gantry/stream.hpp>
 #include <gantry/symbol.hpp>
 #include <gantry/tensor_map.hpp>
+#include <gantry/texture.hpp>
 #include <gantry/tuning.hpp>
 #include <gantry/unchecked.hpp>
 #include <gantry/value.hpp>

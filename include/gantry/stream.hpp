@@ -5,6 +5,7 @@
 #include <gantry/detail/native.hpp>
 #include <gantry/detail/ranges.hpp>
 #include <gantry/detail/shared.hpp>
+#include <gantry/pitched.hpp>
 
 #include <cstddef>
 #include <span>
@@ -90,6 +91,55 @@ public:
         fill_bytes(detail::bytes_of(elements), std::as_bytes(std::span{&value, 1}));
     }
 
+    /// The same copies for a `PitchedBuffer`, a `CudaArray` or a view of either. On the host the
+    /// rows lie end to end, or `host_pitch` bytes apart if that is given.
+    template <detail::HostRange Host, detail::Shaped To>
+    void upload(const Host& from, To&& to,  // NOLINT(cppcoreguidelines-missing-std-forward)
+                std::size_t host_pitch = 0) const {
+        detail::check_copy_types<detail::ShapedElement<To>, detail::ElementOf<Host>>();
+        const detail::Box box = box_of(to.view());
+        copy_box(host_box_like(box, from, host_pitch), box);
+    }
+
+    template <detail::Shaped From, detail::HostRange Host>
+    void download(const From& from, Host&& to,  // NOLINT(cppcoreguidelines-missing-std-forward)
+                  std::size_t host_pitch = 0) const {
+        detail::check_copy_types<std::remove_pointer_t<decltype(std::data(to))>,
+                                 detail::ShapedElement<From>>();
+        const detail::Box box = box_of(from.view());
+        copy_box(box, host_box_like(box, to, host_pitch));
+    }
+
+    template <detail::Shaped From, detail::Shaped To>
+    void copy(const From& from, To&& to) const {  // NOLINT(cppcoreguidelines-missing-std-forward)
+        detail::check_copy_types<detail::ShapedElement<To>, detail::ShapedElement<From>>();
+        copy_box(box_of(from.view()), box_of(to.view()));
+    }
+
+    /// One side may be a `Buffer` or a `DeviceSpan`, in which the rows lie end to end.
+    template <detail::DeviceRange From, detail::Shaped To>
+    void copy(const From& from, To&& to) const {  // NOLINT(cppcoreguidelines-missing-std-forward)
+        detail::check_copy_types<detail::ShapedElement<To>, detail::ElementOf<From>>();
+        const detail::Box box = box_of(to.view());
+        copy_box(device_box_like(box, from), box);
+    }
+
+    template <detail::Shaped From>
+    void copy(const From& from,
+              DeviceSpan<std::remove_const_t<detail::ShapedElement<From>>> to) const {
+        const detail::Box box = box_of(from.view());
+        copy_box(box, device_box_like(box, to));
+    }
+
+    /// Sets every element of pitched memory, and leaves what lies between its rows.
+    template <detail::Shaped To>
+        requires std::is_convertible_v<To&,
+                                       PitchedSpan<std::remove_const_t<detail::ShapedElement<To>>>>
+    void fill(To&& to,  // NOLINT(cppcoreguidelines-missing-std-forward)
+              const detail::ShapedElement<To>& value) const {
+        fill_box(box_of(to.view()), std::as_bytes(std::span{&value, 1}));
+    }
+
     /// Makes later work on this stream wait for the work that `event` recorded, which may be on any
     /// device. The host does not wait.
     void wait(const Event& event) const;
@@ -117,6 +167,8 @@ private:
     void download_bytes(DeviceSpan<const std::byte> from, std::span<std::byte> to) const;
     void copy_bytes(DeviceSpan<const std::byte> from, DeviceSpan<std::byte> to) const;
     void fill_bytes(DeviceSpan<std::byte> to, std::span<const std::byte> element) const;
+    void copy_box(const detail::Box& from, const detail::Box& to) const;
+    void fill_box(const detail::Box& to, std::span<const std::byte> element) const;
 
     detail::Shared<detail::StreamState> state_;
 };

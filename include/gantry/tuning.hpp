@@ -6,12 +6,15 @@
 #include <gantry/device.hpp>
 #include <gantry/launch_config.hpp>
 
+#include <concepts>
 #include <cstddef>
 #include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 namespace gantry {
 
@@ -32,8 +35,8 @@ public:
     [[nodiscard]] const CompileOptions& options() const noexcept;
 
     /// A launch with the tuned block and shared memory size, and a grid that covers this many
-    /// elements. Throws `bad_request` if the search was given a fixed grid, because the number of
-    /// elements that one block covers is then unknown.
+    /// elements. Throws `bad_request` if the search had `--grid`, or a parameter in `--cover`,
+    /// because the number of elements that one block covers is then unknown.
     [[nodiscard]] LaunchConfig cover(Dim3 elements) const;
 
     /// The launch exactly as it was measured.
@@ -57,6 +60,16 @@ private:
     detail::Shared<const detail::ChosenVariant> state_;
 };
 
+/// One of a problem's sizes, by the name that `gantry tune --size` gave it: `{"ROWS", rows}`.
+struct NamedSize {
+    template <std::integral Number>
+    NamedSize(std::string its_name, Number number)
+        : name{std::move(its_name)}, value{static_cast<std::size_t>(number)} {}
+
+    std::string name;
+    std::size_t value;
+};
+
 /// The contents of a results file from `gantry tune`. It is a thread-safe handle that is cheap to
 /// copy.
 class GANTRY_API TuningResults {
@@ -77,6 +90,13 @@ public:
     [[nodiscard]] std::optional<TunedVariant> best(const Device& device, const Source& source,
                                                    std::string_view kernel,
                                                    std::size_t problem_size,
+                                                   const CompileOptions& options = {}) const;
+
+    /// The same among the searches that had exactly these names in `--size`, for a problem whose
+    /// shape matters. The nearest is the one with the least product of ratios.
+    [[nodiscard]] std::optional<TunedVariant> best(const Device& device, const Source& source,
+                                                   std::string_view kernel,
+                                                   const std::vector<NamedSize>& sizes,
                                                    const CompileOptions& options = {}) const;
 
 private:

@@ -126,15 +126,19 @@ Context::~Context() {
     clean_up([this] { bequeath_launches(*this); });
 }
 
-// cuCtxSynchronize and cuCtxRecordEvent would ruin a capture that any thread has open, and there is
-// no asking whether one is. Freeing memory waits for the same work and ruins none. The anchor keeps
-// the block that the byte comes from, which is otherwise mapped and unmapped each time at fifty
-// times the cost.
 void Context::wait_for_all_streams() const {
     const UncapturedScope scope{*this};
     // A free can hold up other threads' calls while it waits, so it is left only the non-blocking
     // streams to wait for.
     driver().stream_synchronize(nullptr);
+    wait_by_freeing();
+}
+
+// cuCtxSynchronize and cuCtxRecordEvent would ruin a capture that any thread has open, and there is
+// no asking whether one is. Freeing memory waits for the same work and ruins none. The anchor keeps
+// the block that the byte comes from, which is otherwise mapped and unmapped each time at fifty
+// times the cost.
+void Context::wait_by_freeing() const {
     CUdeviceptr byte = allocate_byte();
     if (CUdeviceptr none = 0; anchor_.compare_exchange_strong(none, byte)) {
         byte = allocate_byte();

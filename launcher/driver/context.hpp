@@ -69,6 +69,10 @@ public:
     /// seen. A non-blocking stream may be in a capture meanwhile, on any thread.
     void wait_for_all_streams() const;
 
+    /// The same with no call that a capture of any stream would mind, as a destructor needs. It
+    /// needs an `UncapturedScope`.
+    void wait_by_freeing() const;
+
     /// Held for a launch that is waited for, so that a fault is that launch's own.
     [[nodiscard]] std::mutex& blocking_mutex() const noexcept { return blocking_mutex_; }
 
@@ -88,7 +92,7 @@ private:
     std::shared_ptr<const PrimaryHold> hold_;  ///< null for a context of the host's
     std::string label_;
     mutable std::mutex blocking_mutex_;
-    mutable std::atomic<CUdeviceptr> anchor_{0};  ///< a byte that `wait_for_all_streams` keeps
+    mutable std::atomic<CUdeviceptr> anchor_{0};  ///< a byte that `wait_by_freeing` keeps
     mutable LaunchHistory history_;
     Lazy<std::unique_ptr<const Pool>> pool_;  ///< last, since it needs the rest when it dies
 };
@@ -189,6 +193,9 @@ public:
 
     [[nodiscard]] Handle handle() const noexcept { return handle_; }
     [[nodiscard]] const Context& context() const noexcept { return *context_; }
+    [[nodiscard]] const std::shared_ptr<const Context>& shared_context() const noexcept {
+        return context_;
+    }
 
 private:
     template <class Create>

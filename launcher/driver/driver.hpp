@@ -132,9 +132,26 @@ struct Driver {
     Call<PFN_cuMemcpyHtoDAsync_v3020> copy_to_device_async{library, "cuMemcpyHtoDAsync"};
     Call<PFN_cuMemcpyDtoHAsync_v3020> copy_to_host_async{library, "cuMemcpyDtoHAsync"};
     Call<PFN_cuMemcpyAsync_v4000> copy_async{library, "cuMemcpyAsync"};
+    Call<PFN_cuMemcpy3DAsync_v3020> copy_box{library, "cuMemcpy3DAsync"};
     Call<PFN_cuMemsetD8Async_v3020> fill_8{library, "cuMemsetD8Async"};
     Call<PFN_cuMemsetD16Async_v3020> fill_16{library, "cuMemsetD16Async"};
     Call<PFN_cuMemsetD32Async_v3020> fill_32{library, "cuMemsetD32Async"};
+
+    Call<PFN_cuArray3DCreate_v3020> array_create{library, "cuArray3DCreate"};
+    Call<PFN_cuArrayDestroy_v2000> array_destroy{library, "cuArrayDestroy"};
+    Call<PFN_cuArray3DGetDescriptor_v3020> array_form{library, "cuArray3DGetDescriptor"};
+    Call<PFN_cuTexObjectCreate_v5000> texture_create{library, "cuTexObjectCreate"};
+    Call<PFN_cuTexObjectDestroy_v5000> texture_destroy{library, "cuTexObjectDestroy"};
+    Call<PFN_cuTexObjectGetResourceDesc_v5000> texture_resource{library,
+                                                                "cuTexObjectGetResourceDesc"};
+    Call<PFN_cuTexObjectGetTextureDesc_v5000> texture_sampling{library,
+                                                               "cuTexObjectGetTextureDesc"};
+    Call<PFN_cuTexObjectGetResourceViewDesc_v5000> texture_view{library,
+                                                                "cuTexObjectGetResourceViewDesc"};
+    Call<PFN_cuSurfObjectCreate_v5000> surface_create{library, "cuSurfObjectCreate"};
+    Call<PFN_cuSurfObjectDestroy_v5000> surface_destroy{library, "cuSurfObjectDestroy"};
+    Call<PFN_cuSurfObjectGetResourceDesc_v5000> surface_resource{library,
+                                                                 "cuSurfObjectGetResourceDesc"};
 
     Call<PFN_cuStreamCreateWithPriority_v5050> stream_create{library, "cuStreamCreateWithPriority"};
     Call<PFN_cuStreamDestroy_v4000> stream_destroy{library, "cuStreamDestroy"};

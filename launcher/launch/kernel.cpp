@@ -206,7 +206,7 @@ void launch_with_views(const Kernel& kernel, const LaunchCall& call,
 
 GraphMemory memory_used_by(const KernelState& kernel, const PackedArguments& packed) {
     GraphMemory held;
-    held.keep_all_in(packed.block);
+    held.keep_all_in(*kernel.context, packed.block);
     for (const auto& [index, address] : pointers_passed(kernel.signature, packed)) {
         held.add(address, fmt::format("argument {} of {}", index + 1, kernel.label));
     }

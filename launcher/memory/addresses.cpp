@@ -1,6 +1,7 @@
 #include "launcher/memory/addresses.hpp"
 
 #include "launcher/memory/memory.hpp"
+#include "launcher/memory/texture.hpp"
 #include "launcher/stream/stream_capture.hpp"
 #include "ptx/check/words.hpp"
 
@@ -206,6 +207,15 @@ Reach DeviceMemory::joined(std::uint64_t address, Reach allocation, Reach wanted
     } catch (...) {
         failure_ = std::current_exception();
         return unbounded_reach;
+    }
+}
+
+bool DeviceMemory::may_have_handle(std::uint64_t handle, bool is_surface) const noexcept {
+    try {
+        return has_handle(*context(), handle, is_surface);
+    } catch (...) {
+        failure_ = std::current_exception();
+        return true;
     }
 }
 

@@ -1,121 +1,17 @@
 #include "launcher/memory/copies.hpp"
 
-#include "launcher/memory/addresses.hpp"
 #include "launcher/memory/memory.hpp"
+#include "launcher/memory/stream_work.hpp"
 #include "ptx/text/fail.hpp"
 
 #include <gantry/stream.hpp>
 
 #include <algorithm>
 #include <cstring>
-#include <string>
 
 namespace gantry {
 namespace detail {
 namespace {
-
-/// A copy or fill that is about to be queued on a stream. It checks the memory that is used, and
-/// has a graph that is being recorded hold it.
-class StreamWork {
-public:
-    /// `name` is "a copy", say.
-    StreamWork(const StreamState& stream, const char* name);
-
-    void use_device(const std::byte* data, Vetted vetted = Vetted::no) const;
-
-    /// One of them may be on another device, with or without peer access.
-    void use_devices(const std::byte* from, const std::byte* to) const;
-
-    void use_host(const std::byte* data) const;
-
-    /// The stream is the call's last argument.
-    template <class Function, class... Params>
-    void queue(const Call<Function>& call, Params... params) const {
-        call_on(*stream_->context, stream_->handle, call, params..., stream_->handle);
-    }
-
-    /// The driver is done with ordinary host memory when it returns, unless the device can reach
-    /// that. Then this waits.
-    void finish_with_host(const std::byte* data) const;
-
-private:
-    [[nodiscard]] std::string obstacle_to(const std::byte* data) const;
-    void check_clear(const std::byte* data, const std::string& obstacle) const;
-    void hold(const std::byte* data) const;
-
-    const StreamState* stream_;
-    CaptureStatus capture_;
-    const char* name_;
-};
-
-bool resides(const std::byte* data, Residence where) {
-    return residence_of(device_address(data)) == where;
-}
-
-StreamWork::StreamWork(const StreamState& stream, const char* name)
-    : stream_{&stream}, capture_{capture_of(stream)}, name_{name} {
-    if (!capture_.is_active) {
-        check_not_recording(name);
-    }
-}
-
-void StreamWork::use_device(const std::byte* data, Vetted vetted) const {
-    if (vetted == Vetted::no) {
-        check_clear(data, obstacle_to(data));
-    }
-    hold(data);
-}
-
-void StreamWork::use_devices(const std::byte* from, const std::byte* to) const {
-    const std::string at_source = obstacle_to(from);
-    const std::string at_target = obstacle_to(to);
-    if (!at_source.empty() && (!at_target.empty() || !resides(from, Residence::device))) {
-        check_clear(from, at_source);
-    }
-    if (!at_target.empty() && !resides(to, Residence::device)) {
-        check_clear(to, at_target);
-    }
-    hold(from);
-    hold(to);
-}
-
-void StreamWork::use_host(const std::byte* data) const {
-    if (capture_.is_active && resides(data, Residence::unknown)) {
-        fail(ErrorCode::bad_request,
-             "{} cannot be recorded with ordinary host memory, which each replay would use "
-             "again; use a PinnedBuffer, or Stream::fill for one value",
-             name_);
-    }
-    hold(data);
-}
-
-void StreamWork::finish_with_host(const std::byte* data) const {
-    if (stream_->context->device().reaches_pageable_memory && resides(data, Residence::unknown)) {
-        const UncapturedScope scope{*stream_->context};
-        driver().stream_synchronize(stream_->handle);
-    }
-}
-
-std::string StreamWork::obstacle_to(const std::byte* data) const {
-    if (Memory::is_in(*stream_->context, device_address(data))) {
-        return {};
-    }
-    return why_unreachable(*stream_->context, stream_->handle, device_address(data));
-}
-
-void StreamWork::check_clear(const std::byte* data, const std::string& obstacle) const {
-    if (!obstacle.empty()) {
-        fail(ErrorCode::bad_request, "{} on {} cannot use {:#x}, which is {}", name_,
-             stream_->context->label(), device_address(data), obstacle);
-    }
-}
-
-void StreamWork::hold(const std::byte* data) const {
-    if (capture_.recording) {
-        const std::scoped_lock lock{capture_.recording->mutex};
-        capture_.recording->held_by_copies.add(device_address(data), name_);
-    }
-}
 
 /// Whether the bytes repeat every `period`, from an address that is aligned to it.
 bool repeats(std::span<const std::byte> bytes, std::size_t period, CUdeviceptr address) {
@@ -165,8 +61,10 @@ void check_copy(std::size_t host_bytes, std::size_t device_bytes) {
     }
 }
 
-/// The driver copies from and to any device's memory, but in order with only the current one's
-/// blocking streams.
+}  // namespace
+
+// The driver copies from and to any device's memory, but in order with only the current one's
+// blocking streams.
 void wait_for_queued_work(const Context& context, const std::byte* data) {
     if (const auto memory = Memory::at(device_address(data));
         memory && &memory->context() != &context) {
@@ -174,8 +72,6 @@ void wait_for_queued_work(const Context& context, const std::byte* data) {
     }
     context.wait_for_all_streams();
 }
-
-}  // namespace
 
 void upload_now(const Context& context, std::span<const std::byte> from, DeviceSpan<std::byte> to) {
     check_copy(from.size(), to.size());

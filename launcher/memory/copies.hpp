@@ -2,6 +2,7 @@
 
 #include "launcher/stream/stream_capture.hpp"
 
+#include <gantry/detail/box.hpp>
 #include <gantry/device_span.hpp>
 
 #include <cstddef>
@@ -17,7 +18,12 @@ enum class Vetted : bool { no, yes };
 void upload_now(const Context& context, std::span<const std::byte> from, DeviceSpan<std::byte> to);
 void download_now(const Context& context, DeviceSpan<const std::byte> from,
                   std::span<std::byte> to);
+void copy_now(const Context& context, const Box& from, const Box& to);
 
+/// The wait before those, for a copy of this memory.
+void wait_for_queued_work(const Context& context, const std::byte* data);
+
+void copy_on(const StreamState& stream, const Box& from, const Box& to);
 void upload_on(const StreamState& stream, std::span<const std::byte> from, DeviceSpan<std::byte> to,
                Vetted vetted);
 void download_on(const StreamState& stream, DeviceSpan<const std::byte> from,

@@ -1,6 +1,7 @@
 #include "launcher/memory/graph_memory.hpp"
 
 #include "launcher/memory/addresses.hpp"
+#include "launcher/memory/texture.hpp"
 
 #include <algorithm>
 
@@ -14,10 +15,12 @@ void GraphMemory::add(std::uint64_t address, const std::string& user) {
     }
 }
 
-void GraphMemory::keep_all_in(std::span<const std::byte> block) {
+void GraphMemory::keep_all_in(const Context& context, std::span<const std::byte> block) {
     for (; block.size() >= 8; block = block.subspan(8)) {
         if (auto memory = Memory::at(address_in(block.data()))) {
             kept_.insert(std::move(memory));
+        } else if (auto texture = TextureState::with_handle(context, address_in(block.data()))) {
+            keep(std::move(texture));
         }
     }
 }

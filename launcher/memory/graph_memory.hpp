@@ -24,8 +24,12 @@ public:
 
     void add(std::uint64_t address, const std::string& user);
 
-    /// Keeps what any word in a parameter block points into, since a struct may hide a pointer.
-    void keep_all_in(std::span<const std::byte> block);
+    /// For an array or a texture.
+    void keep(std::shared_ptr<const void> owner) { others_.insert(std::move(owner)); }
+
+    /// Keeps what any word in a parameter block points into, or is the handle of, since a struct
+    /// may hide either.
+    void keep_all_in(const Context& context, std::span<const std::byte> block);
 
     [[nodiscard]] const std::vector<Borrowed>& borrowed() const noexcept { return borrowed_; }
 
@@ -37,6 +41,7 @@ public:
 
 private:
     std::set<std::shared_ptr<const Memory>> kept_;
+    std::set<std::shared_ptr<const void>> others_;
     std::vector<Borrowed> borrowed_;
 };
 

@@ -12,7 +12,7 @@ namespace gantry::detail {
 namespace {
 
 constexpr std::string_view capture_magic{"gantry capture\n\0", 16};
-constexpr std::uint64_t capture_version = 1;
+constexpr std::uint64_t capture_version = 2;
 constexpr std::size_t summed_piece = std::size_t{1} << 22U;
 constexpr std::size_t max_index_bytes = std::size_t{1} << 30U;
 
@@ -27,7 +27,7 @@ static_assert(sizeof(CaptureHead) == 72 && std::endian::native == std::endian::l
 
 /// The index's layout stands once, for both directions.
 template <class Wire, class Launch>
-void transfer_launch(Wire& wire, Launch& launch) {
+void transfer_launch(Wire& wire, Launch& launch, std::uint64_t version) {
     const auto blob = [&](auto& one) { wire(one.offset, one.size, one.sum); };
     const auto snapshot = [&](auto& one) {
         blob(one.blob);
@@ -50,6 +50,9 @@ void transfer_launch(Wire& wire, Launch& launch) {
     };
     wire.each(launch.regions, region, max_captured_regions);
     wire(launch.lost, launch.guessed, launch.has_finished);
+    if (version >= 2) {
+        transfer_textures(wire, launch.textures);
+    }
 }
 
 class CaptureCheck {
@@ -95,6 +98,12 @@ public:
         for (const LaunchArgument& param : launch.params) {
             links(param.links, param.bytes.size());
         }
+        for (const auto& [param, link, form] : launch.textures) {
+            that(param < launch.params.size() && link.region != Link::nowhere,
+                 "a texture is in no parameter");
+            links({link}, launch.params[param].bytes.size());
+            texture(form, launch.regions[link.region].before.blob.size - link.offset);
+        }
         for (const CapturedRegion& region : launch.regions) {
             const std::size_t size = region.before.blob.size;
             that(region.misalignment < allocation_alignment, "a buffer has no such alignment");
@@ -114,6 +123,22 @@ public:
     }
 
 private:
+    void texture(const TextureForm& form, std::size_t room) const {
+        constexpr std::size_t most = std::size_t{1} << 31U;
+        const auto is_mode = [](unsigned mode) { return mode <= CU_TR_ADDRESS_MODE_BORDER; };
+        that(form.over <= TextureForm::Over::array && !form.channel().is_opaque() &&
+                 form.channels - 1 < 4 && form.filter <= CU_TR_FILTER_MODE_LINEAR &&
+                 std::ranges::all_of(form.address_modes, is_mode) &&
+                 std::ranges::max(form.extent) < most && form.pitch < most,
+             "no texture has such a form");
+        std::size_t reach = SIZE_MAX;
+        try {
+            reach = form.box().reach();
+        } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it does not fit, then
+        }
+        that(reach <= room, "a texture is larger than its buffer");
+    }
+
     std::size_t file_size_;
     std::size_t unclaimed_;
     const ReadBytes* read_;
@@ -148,7 +173,7 @@ Blob CaptureWriter::add(std::size_t size, const ReadBytes& read) {
 
 void CaptureWriter::save(const CapturedLaunch& launch) {
     FieldWriter index;
-    transfer_launch(index, launch);
+    transfer_launch(index, launch, capture_version);
     if (index.bytes().size() > max_index_bytes) {
         throw std::system_error{EFBIG, std::generic_category()};
     }
@@ -192,7 +217,7 @@ CapturedLaunch read_capture(std::size_t file_size, const ReadBytes& read, std::s
     CapturedLaunch launch;
     try {
         FieldReader index{bytes};
-        transfer_launch(index, launch);
+        transfer_launch(index, launch, head.version);
     } catch (const std::length_error&) {
         check.that(false,
                    fmt::format("it has more than the limit of {} buffers", max_captured_regions));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "launcher/driver/driver.hpp"
+#include "launcher/memory/texture_form.hpp"
 #include "ptx/check/shape.hpp"
 #include "ptx/os/descriptor.hpp"
 #include "ptx/os/digest.hpp"
@@ -62,6 +63,14 @@ struct LaunchArgument {
     std::vector<Link> links{};
 };
 
+/// A texture or surface object in a parameter. The elements of a CUDA array are a region, row after
+/// row.
+struct CapturedTexture {
+    std::size_t param{0};
+    Link link{};  ///< from its handle to its elements
+    TextureForm form{};
+};
+
 struct CapturedSource {
     std::string name{};
     std::string code{};
@@ -81,6 +90,7 @@ struct CapturedLaunch {
     std::vector<std::string> lost{};     ///< the first pointers that lead nowhere, and why
     std::vector<std::string> guessed{};  ///< what had no type, and held the address of memory
     bool has_finished{false};            ///< otherwise it faulted or hung, and has no outputs
+    std::vector<CapturedTexture> textures{};
 };
 
 // With a `FieldWriter` or a `FieldReader`. These are parts of the format.
@@ -92,6 +102,13 @@ void transfer_params(auto& wire, auto& params) {
     wire.each(params, [&](auto& param) {
         wire(param.name, param.type_code, param.bytes);
         transfer_links(wire, param.links);
+    });
+}
+
+void transfer_textures(auto& wire, auto& textures) {
+    wire.each(textures, [&](auto& one) {
+        wire(one.param, one.link.at, one.link.region, one.link.offset);
+        transfer_texture_form(wire, one.form);
     });
 }
 

@@ -2,6 +2,7 @@
 
 #include "launcher/memory/addresses.hpp"
 #include "launcher/memory/memory.hpp"
+#include "launcher/memory/texture.hpp"
 #include "ptx/check/check.hpp"
 #include "ptx/image/param_offsets.hpp"
 #include "ptx/signature/type_code.hpp"
@@ -38,6 +39,35 @@ std::optional<AddressRange> allocation_around(std::uint64_t address) {
     const bool is_whole = address - range.start < range.size && can_read(range.start) &&
                           can_read(range.start + range.size - 1);
     return is_whole ? std::optional{range} : std::nullopt;
+}
+
+/// A part of an array's elements, as they would lie with no gaps. It copies the rows that have
+/// them.
+void read_rows(CUarray array, const Box& all, std::size_t offset, std::span<char> bytes) {
+    const std::size_t row_bytes = all.row_bytes();
+    const std::size_t height = all.extent[1];
+    std::string rows;
+    while (!bytes.empty()) {
+        const std::size_t row = offset / row_bytes;
+        const std::size_t skipped = offset % row_bytes;
+        CUDA_MEMCPY3D copy{};
+        copy.srcMemoryType = CU_MEMORYTYPE_ARRAY;
+        copy.srcArray = array;
+        copy.srcY = row % height;
+        copy.srcZ = row / height;
+        copy.WidthInBytes = copy.dstPitch = row_bytes;
+        copy.Height = copy.dstHeight =
+            std::min(height - copy.srcY, divide_up(skipped + bytes.size(), row_bytes));
+        copy.Depth = 1;
+        rows.resize(copy.Height * row_bytes);
+        copy.dstMemoryType = CU_MEMORYTYPE_HOST;
+        copy.dstHost = rows.data();
+        driver().copy_box(&copy, nullptr);
+        driver().stream_synchronize(nullptr);
+        const std::size_t done = rows.copy(bytes.data(), bytes.size(), skipped);
+        offset += done;
+        bytes = bytes.subspan(done);
+    }
 }
 
 void sort_links(std::vector<Link>& links) {
@@ -204,6 +234,50 @@ void Reachable::add_argument(LaunchArgument& argument, const Type& type) {
     }
 }
 
+void Reachable::add_texture(const Context& context, std::size_t param, std::size_t at,
+                            bool is_surface) {
+    LaunchArgument& argument = launch_->params[param];
+    const std::span handle = std::as_writable_bytes(std::span{argument.bytes}).subspan(at, 8);
+    const bool is_known = std::ranges::any_of(launch_->textures, [&](const CapturedTexture& one) {
+        return one.param == param && one.link.at == at;
+    });
+    if (is_known || address_in(handle.data()) == 0 ||
+        !has_handle(context, address_in(handle.data()), is_surface)) {
+        return;
+    }
+    const std::string name =
+        argument.bytes.size() == 8 ? argument.name : fmt::format("{}[byte {}]", argument.name, at);
+    const auto found = find_texture(address_in(handle.data()), is_surface);
+    std::optional<std::size_t> region;
+    if (found && found->store.array == nullptr) {
+        region = region_at(found->store.address, [&] { return name; });
+    } else if (found) {
+        const auto same = std::ranges::find(areas_, found->store.array, &Area::array);
+        region = static_cast<std::size_t>(same - areas_.begin());
+        if (same == areas_.end()) {
+            const Box rows = found->form.box();
+            launch_->regions.push_back({.name = name, .before = {.blob = {.size = rows.reach()}}});
+            areas_.push_back({.address = 0, .array = found->store.array, .rows = rows});
+        }
+    }
+    const std::size_t offset = found && region ? found->store.address - areas_[*region].address : 0;
+    if (!found || !region ||
+        found->form.box().reach() > launch_->regions[*region].before.blob.size - offset) {
+        launch_->lost.push_back(fmt::format("{} is a texture or a surface {}", name,
+                                            found ? "over memory that is not one allocation"
+                                                  : "with mipmaps, a view or a packed format"));
+        std::ranges::fill(handle, std::byte{});
+        return;
+    }
+    const NumberFormat channel = found->form.channel();
+    view(*region, offset,
+         {.kind = channel.kind,
+          .spelling = channel.name(),
+          .size = channel.size,
+          .sign = channel.sign});
+    launch_->textures.push_back({param, {at, *region, offset}, found->form});
+}
+
 void Reachable::scan(std::size_t region, const View& view, std::vector<Link>& links) {
     constexpr std::size_t longest_name = 200;
     const std::string holder = launch_->regions[region].name.substr(0, longest_name);
@@ -257,6 +331,11 @@ std::vector<Link> Reachable::links_now(std::size_t region) {
 }
 
 ReadBytes Reachable::reader_of(std::size_t region) const {
+    if (const Area& area = areas_[region]; area.array != nullptr) {
+        return [&area](std::size_t offset, std::span<char> bytes) {
+            read_rows(area.array, area.rows, offset, bytes);
+        };
+    }
     return [address = areas_[region].address](std::size_t offset, std::span<char> bytes) {
         driver().copy_to_host(bytes.data(), address + offset, bytes.size());
     };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "launcher/driver/context.hpp"
 #include "launcher/replay/capture_file.hpp"
 #include "ptx/types/type.hpp"
 
@@ -22,6 +23,10 @@ public:
                       const Type& type);
 
     void add_argument(LaunchArgument& argument, const Type& type);
+
+    /// For the handle at `at` in a parameter. It leaves alone one
+    /// that is null or is none of the context's.
+    void add_texture(const Context& context, std::size_t param, std::size_t at, bool is_surface);
 
     /// Follows the pointers in what has been found, and so on.
     void follow();
@@ -53,6 +58,8 @@ private:
         std::uint64_t address;
         std::vector<View> views{};
         std::set<std::pair<std::string, std::size_t>> seen_as{};
+        CUarray array{nullptr};  ///< in place of the address
+        Box rows{};              ///< of that array
     };
 
     static std::vector<Spot> spots_in(const Type& type, std::size_t size);

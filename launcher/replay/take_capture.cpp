@@ -1,6 +1,7 @@
 #include "launcher/replay/take_capture.hpp"
 
 #include "launcher/launch/kernel.hpp"
+#include "launcher/memory/texture.hpp"
 #include "launcher/replay/captured_code.hpp"
 #include "launcher/replay/reachable.hpp"
 #include "ptx/check/variables.hpp"
@@ -135,6 +136,39 @@ void add_arguments(const Signature& signature, std::span<const std::byte> block,
     }
 }
 
+/// With no PTX to tell, a parameter that may be a handle and equals one of Gantry's is taken for
+/// it.
+void add_textures(const KernelToCapture& kernel, Reachable& memory, CapturedLaunch& launch) {
+    const std::span<const Param> params = kernel.signature.params();
+    const KernelBounds bounds{kernel.signature};
+    if (!bounds.is_known()) {
+        for (std::size_t i = 0; i < params.size(); ++i) {
+            const Type& type = slot_of(kernel.signature, i).type;
+            const auto* bytes = reinterpret_cast<const std::byte*>(launch.params[i].bytes.data());
+            const bool may_be_one =
+                params[i].size() == 8 && (type.kind == Kind::unknown || type.kind == Kind::word ||
+                                          type.spelling.ends_with("unsigned long long"));
+            if (const auto own = may_be_one
+                                     ? TextureState::with_handle(*kernel.context, address_in(bytes))
+                                     : nullptr) {
+                memory.add_texture(*kernel.context, i, 0, own->is_surface());
+                launch.guessed.push_back(launch.params[i].name);
+            }
+        }
+        return;
+    }
+    for (const auto& [offset, form] : bounds.footprint().handle_uses()) {
+        const auto param = std::ranges::upper_bound(params, offset, {}, &Param::offset) - 1;
+        memory.add_texture(*kernel.context, static_cast<std::size_t>(param - params.begin()),
+                           offset - param->offset(), form.is_surface);
+    }
+    if (bounds.footprint().has_other_handles()) {
+        launch.lost.emplace_back(
+            "the kernel reads the handle of a texture or a surface from memory, and only those in "
+            "its arguments are saved");
+    }
+}
+
 void take_capture(const KernelToCapture& kernel, CapturedLaunch captured, CUstream stream,
                   std::span<const std::byte> block, CaptureWriter& file,
                   const std::function<void()>& launch) {
@@ -144,6 +178,7 @@ void take_capture(const KernelToCapture& kernel, CapturedLaunch captured, CUstre
     Reachable memory{captured};
     add_variables(kernel, memory, types);
     add_arguments(kernel.signature, block, memory, captured.params);
+    add_textures(kernel, memory, captured);
     memory.follow();
 
     const std::string code = without_folders(code_in(kernel)->bytes());

@@ -11,7 +11,7 @@ namespace gantry::detail {
 bool TuningSearch::is_same_as(const TuningSearch& other) const {
     const auto key = [](const TuningSearch& one) {
         return std::tie(one.kernel, one.source_sha256, one.defines, one.gpu, one.arch,
-                        one.problem_size, one.setup, one.parameters);
+                        one.problem_size, one.sizes, one.setup, one.parameters);
     };
     return key(*this) == key(other);
 }

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,9 +18,17 @@ namespace gantry::detail {
 inline constexpr std::size_t max_tuning_bytes = std::size_t{256} << 20U;
 inline constexpr std::size_t max_tuned_parameters = 64;
 
-enum class Verdict : unsigned char { right, wrong, not_compiled, not_launched, faulted, hung };
-inline constexpr std::array verdict_words{"right",        "wrong",   "not-compiled",
-                                          "not-launched", "faulted", "hung"};
+enum class Verdict : unsigned char {
+    right,
+    wrong,
+    not_compiled,
+    not_launched,
+    faulted,
+    hung,
+    out_of_bounds
+};
+inline constexpr std::array verdict_words{"right",   "wrong", "not-compiled", "not-launched",
+                                          "faulted", "hung",  "out-of-bounds"};
 
 enum class TunedAs : unsigned char { macro, template_argument, block };
 inline constexpr std::array tuned_as_words{"macro", "template-argument", "block"};
@@ -77,6 +86,7 @@ struct TuningSearch {
     std::string gpu{};
     std::string arch{};
     std::size_t problem_size{0};
+    std::map<std::string, std::size_t> sizes{};  ///< from `--size NAME=…`
     std::string setup{};  ///< a hash of all else that a measurement depends on
     std::vector<TunedParameter> parameters{};
     std::size_t variant_count{0};  ///< tried or not

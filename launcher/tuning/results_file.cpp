@@ -73,7 +73,8 @@ TriedVariant read_variant(const JsonNode& node, const std::vector<TunedParameter
 
 TuningSearch read_search(const JsonNode& node) {
     node.allow_only({"kernel", "source", "source_sha256", "defines", "gpu", "arch", "problem_size",
-                     "setup", "parameters", "variant_count", "variants", "options", "headers"});
+                     "sizes", "setup", "parameters", "variant_count", "variants", "options",
+                     "headers"});
     TuningSearch search;
     search.kernel = node.at("kernel").text();
     search.source = node.at("source").text();
@@ -82,6 +83,11 @@ TuningSearch read_search(const JsonNode& node) {
     search.gpu = node.at("gpu").text();
     search.arch = node.at("arch").text();
     search.problem_size = node.at("problem_size").number(SIZE_MAX);
+    if (const auto sizes = node.find("sizes")) {
+        for (const JsonNode& size : sizes->members()) {
+            search.sizes.emplace(size.key(), size.number(SIZE_MAX));
+        }
+    }
     search.setup = node.at("setup").text();
     search.variant_count = node.at("variant_count").number(SIZE_MAX);
     if (node.find("options") || node.find("headers")) {
@@ -160,6 +166,9 @@ std::string search_text(const TuningSearch& search) {
                 {"problem_size", search.problem_size},
                 {"setup", search.setup},
                 {"variant_count", search.variant_count}};
+    if (!search.sizes.empty()) {
+        head["sizes"] = search.sizes;
+    }
     if (search.compiled_with) {
         head["options"] = search.compiled_with->options;
         head["headers"] = search.compiled_with->headers;
@@ -201,8 +210,11 @@ TuningFile parse_tuning(std::string_view bytes, std::string_view name) {
 std::string tuning_text(const TuningFile& file) {
     std::vector<std::string> searches(file.searches.size());
     std::ranges::transform(file.searches, searches.begin(), search_text);
-    const bool fits_version_1 = std::ranges::none_of(
-        file.searches, [](const TuningSearch& search) { return search.compiled_with.has_value(); });
+    const bool fits_version_1 = std::ranges::none_of(file.searches, [](const TuningSearch& search) {
+        return search.compiled_with || !search.sizes.empty() ||
+               std::ranges::count(search.variants, Verdict::out_of_bounds,
+                                  &TriedVariant::verdict) != 0;
+    });
     return hanging(fmt::format("{{\n\"format\": \"{}\",\n\"version\": {},\n\"searches\": {}",
                                tuning_format.tag, fits_version_1 ? 1 : tuning_format.version,
                                list_text(searches)),

@@ -59,6 +59,49 @@ bool reads_measured_headers(const Device& device, const Source& source,
                        chosen.tried.headers.value_or(search.compiled_with->headers));
 }
 
+double distance_between(std::size_t size, std::size_t other) {
+    return std::abs(std::log1p(static_cast<double>(size)) - std::log1p(static_cast<double>(other)));
+}
+
+/// A search at an infinite distance does not match.
+std::optional<TunedVariant> nearest_best(
+    const detail::TuningFile& file, const Device& device, const Source& source,
+    std::string_view kernel, const CompileOptions& options,
+    const std::function<double(const detail::TuningSearch&)>& distance) {
+    const std::string digest = detail::to_hex(detail::digest_of(source.code()));
+    const std::vector<std::string> given = detail::options_that_matter(options);
+    std::vector<const detail::TuningSearch*> suited;
+    for (const detail::TuningSearch& search : file.searches) {
+        if (search.source_sha256 == digest && search.arch == device.arch() &&
+            search.best() != nullptr && std::isfinite(distance(search)) &&
+            (detail::condensed(search.kernel) == detail::condensed(kernel) ||
+             is_respelled(search, source, kernel)) &&
+            search.defines == detail::define_texts(untuned(options.defines, search.parameters)) &&
+            (!search.compiled_with || search.compiled_with->options == given)) {
+            suited.push_back(&search);
+        }
+    }
+    std::ranges::sort(suited, {}, [&](const detail::TuningSearch* search) {
+        const std::size_t tried = search->variants.size();
+        return std::tuple{search->gpu != device.name(), distance(*search),
+                          tried >= search->variant_count ? 0 : SIZE_MAX - tried,
+                          &file.searches.back() - search};
+    });
+    for (const detail::TuningSearch* search : suited) {
+        detail::TriedVariant tried = *search->best();
+        if (is_respelled(*search, source, kernel)) {
+            tried.kernel = kernel;
+        }
+        const auto chosen = std::make_shared<const detail::ChosenVariant>(detail::ChosenVariant{
+            search->parameters, search->problem_size, tried,
+            with_variant(options, tried.kernel, search->parameters, tried.values)});
+        if (reads_measured_headers(device, source, *search, *chosen)) {
+            return detail::Access::make<TunedVariant>(chosen);
+        }
+    }
+    return std::nullopt;
+}
+
 }  // namespace
 
 const std::string& TunedVariant::kernel_name() const noexcept {
@@ -73,8 +116,9 @@ LaunchConfig TunedVariant::cover(Dim3 elements) const {
     const detail::TriedVariant& tried = state_->tried;
     if (!tried.per_block) {
         detail::fail(ErrorCode::bad_request,
-                     "{} was tuned with a grid, so it is not known how many elements a block "
-                     "covers; tune it with --cover, or use config()",
+                     "{} was tuned with a grid, or with a parameter in --cover, so it is not known "
+                     "how many elements a block "
+                     "covers; tune it with --cover and --per-thread, or use config()",
                      detail::printable(tried.kernel));
     }
     const detail::Extent wanted = detail::extent_of(elements);
@@ -117,40 +161,26 @@ TuningResults TuningResults::read(const std::filesystem::path& path) {
 std::optional<TunedVariant> TuningResults::best(const Device& device, const Source& source,
                                                 std::string_view kernel, std::size_t problem_size,
                                                 const CompileOptions& options) const {
-    const std::string digest = detail::to_hex(detail::digest_of(source.code()));
-    const std::vector<std::string> given = detail::options_that_matter(options);
-    std::vector<const detail::TuningSearch*> suited;
-    for (const detail::TuningSearch& search : state_->searches) {
-        if (search.source_sha256 == digest && search.arch == device.arch() &&
-            search.best() != nullptr &&
-            (detail::condensed(search.kernel) == detail::condensed(kernel) ||
-             is_respelled(search, source, kernel)) &&
-            search.defines == detail::define_texts(untuned(options.defines, search.parameters)) &&
-            (!search.compiled_with || search.compiled_with->options == given)) {
-            suited.push_back(&search);
-        }
-    }
-    std::ranges::sort(suited, {}, [&](const detail::TuningSearch* search) {
-        const auto scale = [](std::size_t size) { return std::log1p(static_cast<double>(size)); };
-        const std::size_t tried = search->variants.size();
-        return std::tuple{search->gpu != device.name(),
-                          std::abs(scale(search->problem_size) - scale(problem_size)),
-                          tried >= search->variant_count ? 0 : SIZE_MAX - tried,
-                          &state_->searches.back() - search};
-    });
-    for (const detail::TuningSearch* search : suited) {
-        detail::TriedVariant tried = *search->best();
-        if (is_respelled(*search, source, kernel)) {
-            tried.kernel = kernel;
-        }
-        const auto chosen = std::make_shared<const detail::ChosenVariant>(detail::ChosenVariant{
-            search->parameters, search->problem_size, tried,
-            with_variant(options, tried.kernel, search->parameters, tried.values)});
-        if (reads_measured_headers(device, source, *search, *chosen)) {
-            return detail::Access::make<TunedVariant>(chosen);
-        }
-    }
-    return std::nullopt;
+    return nearest_best(*state_, device, source, kernel, options,
+                        [&](const detail::TuningSearch& search) {
+                            return distance_between(search.problem_size, problem_size);
+                        });
+}
+
+std::optional<TunedVariant> TuningResults::best(const Device& device, const Source& source,
+                                                std::string_view kernel,
+                                                const std::vector<NamedSize>& sizes,
+                                                const CompileOptions& options) const {
+    return nearest_best(
+        *state_, device, source, kernel, options, [&](const detail::TuningSearch& search) {
+            double distance = search.sizes.size() == sizes.size() ? 0 : HUGE_VAL;
+            for (const auto& [name, value] : sizes) {
+                const auto own = search.sizes.find(name);
+                distance +=
+                    own == search.sizes.end() ? HUGE_VAL : distance_between(own->second, value);
+            }
+            return distance;
+        });
 }
 
 }  // namespace gantry

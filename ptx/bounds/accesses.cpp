@@ -19,6 +19,8 @@ constexpr std::string_view depends_on_data =
 /// Further guards are as right, but longer.
 constexpr std::size_t max_tidied_guards = 1000;
 
+constexpr std::size_t max_handle_choices = 64;
+
 /// Of accesses that differ only by a constant, the lowest and the highest stand for all. In shared
 /// memory no offset that fits is near wrapping.
 void keep_outermost(std::vector<Access>& accesses, const Terms& terms, bool is_shared) {
@@ -67,7 +69,8 @@ public:
           has_local_memory_{
               std::ranges::count(code.variables, PtxSpace::local, &PtxVariable::space) != 0} {}
 
-    KernelAccesses run() {
+    /// `handles` are the accesses to textures and surfaces, which the trace has no more.
+    KernelAccesses run(std::span<const TracedAccess> handles) {
         for (const TracedAccess& access : trace_->accesses) {
             if (!may_be_local(access)) {
                 trace_->uses.use(access.stored, access.guard);
@@ -84,6 +87,7 @@ public:
         give_away(std::move(unsorted), is_one_of_several);
         give_away(trace_->lost, is_given_away);
         KernelAccesses result{.bases = {}, .why_unknown = why_unknown_};
+        sort_handles(handles, result);
         for (auto& [key, accesses] : bases_) {
             if (has_unsorted_shared_ && accesses.base.kind >= Base::Kind::static_shared) {
                 doubt(accesses, is_one_of_several);
@@ -104,6 +108,38 @@ private:
     static void doubt(BaseAccesses& accesses, std::string_view why) {
         accesses.is_complete = false;
         accesses.base.why_unknown = why;
+    }
+
+    /// A choice between handles is followed, as far as a kernel of sane size has one.
+    void sort_handles(std::span<const TracedAccess> traced, KernelAccesses& result) {
+        std::map<std::tuple<std::size_t, bool, HandleForm::Shape, HandleForm::Read>, HandleAccesses>
+            sorted;
+        for (const TracedAccess& access : traced) {
+            const HandleForm form = access.handle.value_or(HandleForm{});
+            std::vector<std::pair<TermId, TermId>> open{{access.address, access.guard}};
+            for (std::size_t i = 0; i < open.size(); ++i) {
+                const auto [id, guard] = open[i];
+                const Term term = (*t_)[id];
+                if (term.op() == Op::select && open.size() < max_handle_choices) {
+                    open.emplace_back(term.in[1], t_->both(guard, term.in[0]));
+                    open.emplace_back(term.in[2], t_->both(guard, t_->negation(term.in[0])));
+                } else if (term.op() == Op::param && term.bits() == 64) {
+                    const auto offset = static_cast<std::size_t>(term.value);
+                    auto& own = sorted
+                                    .try_emplace({offset, form.is_surface, form.shape, form.read},
+                                                 HandleAccesses{{offset, form}})
+                                    .first->second;
+                    add(own.accesses.unplaced, {t_->constant(0, 64), certainty_.surely(guard),
+                                                Witness::Action::reads, 1, 1, 1});
+                } else {
+                    result.has_other_handles |= term.op() != Op::constant;
+                }
+            }
+        }
+        for (auto& [key, own] : sorted) {
+            keep_outermost(own.accesses.unplaced, *t_, false);
+            result.handles.push_back(std::move(own));
+        }
     }
 
     /// Null for local memory and the parameter block.
@@ -286,7 +322,11 @@ private:
 
 KernelAccesses sort_accesses(Trace trace, const PtxCode& code, std::span<const ParamPlace> params,
                              Terms& terms) {
-    return AccessSorter{trace, code, params, terms}.run();
+    const auto is_to_handle = [](const TracedAccess& access) { return access.handle.has_value(); };
+    std::vector<TracedAccess> handles;
+    std::ranges::copy_if(trace.accesses, std::back_inserter(handles), is_to_handle);
+    std::erase_if(trace.accesses, is_to_handle);
+    return AccessSorter{trace, code, params, terms}.run(handles);
 }
 
 }  // namespace gantry::detail::bounds

@@ -28,9 +28,16 @@ struct BaseAccesses {
     std::vector<Access> unplaced{};  ///< the same, where data may decide the offset, which is 0
 };
 
+struct HandleAccesses {
+    HandleUse use;
+    BaseAccesses accesses{};  ///< only the `unplaced`
+};
+
 struct KernelAccesses {
     std::vector<BaseAccesses> bases;
     std::string_view why_unknown;  ///< as in Footprint
+    std::vector<HandleAccesses> handles{};
+    bool has_other_handles{false};
 };
 
 /// Finds the base of each address, and what is certain.

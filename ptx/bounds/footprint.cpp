@@ -72,6 +72,9 @@ struct Analysis {
         for (const BaseAccesses& each : accesses.bases) {
             inputs.push_back(inputs_of({&each.certain, &each.unplaced}));
         }
+        for (const HandleAccesses& each : accesses.handles) {
+            inputs.push_back(inputs_of({&each.accesses.unplaced}));
+        }
     }
 
     [[nodiscard]] std::vector<TermId> inputs_of(
@@ -141,8 +144,10 @@ struct Analysis {
     [[nodiscard]] std::uint64_t hash_of(std::size_t base, std::span<const TermId> params,
                                         const LaunchValues& launch,
                                         const Room& room) const noexcept {
-        const BaseAccesses& own = accesses.bases[base];
-        const auto low_bits = own.pointer == never ? std::byte{} : launch.block[own.base.offset];
+        const bool is_pointer =
+            base < accesses.bases.size() && accesses.bases[base].pointer != never;
+        const auto low_bits =
+            is_pointer ? launch.block[accesses.bases[base].base.offset] : std::byte{};
         std::uint64_t hash =
             hash_with(1, (base << 16U) | (std::to_integer<std::size_t>(low_bits) << 8U) |
                              static_cast<std::size_t>(room.use));
@@ -205,6 +210,22 @@ struct Analysis {
         return std::nullopt;
     }
 
+    [[nodiscard]] bool is_certain(std::size_t use, const LaunchValues& launch) const {
+        const Room nothing{{0, 0}, Room::Use::none};
+        const std::size_t number = accesses.bases.size() + use;
+        const std::uint64_t hash = hash_of(number, inputs[number], launch, nothing);
+        if (cleared.has(hash)) {
+            return false;
+        }
+        Search search{terms, launch, witness_budget};
+        const bool is_used =
+            find_trespasser(search, accesses.handles[use].accesses, nothing).has_value();
+        if (!is_used) {
+            cleared.add(hash);
+        }
+        return is_used;
+    }
+
     [[nodiscard]] Judgement judge(std::size_t base, const LaunchValues& launch,
                                   const Room& room) const {
         const BaseAccesses& own = accesses.bases[base];
@@ -218,7 +239,7 @@ struct Analysis {
     Terms terms;
     KernelAccesses accesses{};
     std::vector<std::pair<std::string, std::uint32_t>> places{};
-    std::vector<std::vector<TermId>> inputs{};     ///< of each base
+    std::vector<std::vector<TermId>> inputs{};     ///< of each base, and then of each handle
     mutable std::atomic<bool> needs_close{false};  ///< the rough tape has once been too rough
     Tapes of_certain{};
     mutable RecentReaches recent{};
@@ -243,6 +264,8 @@ Footprint::Footprint(const PtxProgram& program, std::string_view symbol,
                 analysis->analyse(code, params);
                 std::ranges::transform(analysis->accesses.bases, std::back_inserter(bases_),
                                        &bounds::BaseAccesses::base);
+                std::ranges::transform(analysis->accesses.handles, std::back_inserter(handle_uses_),
+                                       &bounds::HandleAccesses::use);
                 analysis_ = std::move(analysis);
                 return;
             }
@@ -264,6 +287,14 @@ std::string_view Footprint::why_unknown() const noexcept {
 
 [[gnu::flatten]] void Footprint::bound(const LaunchValues& launch, Reach* reaches) const noexcept {
     analysis_->bound(launch, {reaches, bases_.size()});
+}
+
+bool Footprint::is_certain(std::size_t use, const LaunchValues& launch) const {
+    return analysis_->is_certain(use, launch);
+}
+
+bool Footprint::has_other_handles() const noexcept {
+    return analysis_->accesses.has_other_handles;
 }
 
 std::size_t Footprint::param_bytes_read() const noexcept {

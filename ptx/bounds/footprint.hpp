@@ -1,5 +1,7 @@
 #pragma once
 
+#include <gantry/detail/argument_type.hpp>
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -101,6 +103,12 @@ struct RangeFormula {
     std::string last;
 };
 
+/// A word of the parameter block that an instruction takes for a texture or a surface.
+struct HandleUse {
+    std::size_t offset;
+    HandleForm form;
+};
+
 class PtxProgram;
 
 namespace bounds {
@@ -129,6 +137,15 @@ public:
     /// Why a pointer that is not among the bases may be used all the same. If this is empty, the
     /// kernel never touches such a pointer's memory.
     [[nodiscard]] std::string_view why_unknown() const noexcept;
+
+    /// In order of offset. One handle may have several forms.
+    [[nodiscard]] std::span<const HandleUse> handle_uses() const noexcept { return handle_uses_; }
+
+    /// Whether some thread makes that use whatever the data. An answer of no is remembered.
+    [[nodiscard]] bool is_certain(std::size_t use, const LaunchValues& launch) const;
+
+    /// Whether it also uses handles that are not in the block, such as those in a variable.
+    [[nodiscard]] bool has_other_handles() const noexcept;
 
     /// Up to the last byte of the parameter block that the kernel is seen to load.
     [[nodiscard]] std::size_t param_bytes_read() const noexcept;
@@ -166,6 +183,7 @@ public:
 
 private:
     std::vector<Base> bases_;
+    std::vector<HandleUse> handle_uses_;
     std::unique_ptr<const bounds::Analysis> analysis_;
 };
 

@@ -9,6 +9,26 @@ namespace {
 constexpr PtxScalar predicate_type{PtxScalar::Is::bits, 1};
 constexpr PtxScalar count_type{PtxScalar::Is::unsigned_integer, 32};
 
+std::optional<HandleForm> handle_taken_by(const PtxOpcode& opcode) {
+    using Shape = HandleForm::Shape;
+    const std::string_view name = opcode.text.substr(0, opcode.text.find('.'));
+    const bool is_surface = name == "suld" || name == "sust" || name == "sured" || name == "suq";
+    if (!is_surface && name != "tex" && name != "tld4" && name != "txq") {
+        return std::nullopt;
+    }
+    HandleForm form{is_surface, name.ends_with('q') ? Shape::untold : Shape::other};
+    if (opcode.has(".1d")) {
+        form.shape = !is_surface && opcode.types[1].is_integer() ? Shape::linear : Shape::row;
+    } else if (opcode.has(".2d") || opcode.has(".3d")) {
+        form.shape = opcode.has(".2d") ? Shape::image : Shape::volume;
+    }
+    if (!is_surface && form.shape != Shape::untold) {
+        form.read =
+            opcode.types[0].is_integer() ? HandleForm::Read::integers : HandleForm::Read::floats;
+    }
+    return form;
+}
+
 class Tracer {
     using Name = PtxOpcode::Name;
     using Is = PtxOperand::Is;
@@ -201,7 +221,8 @@ private:
         FlowId flow = no_flow;
         for (const PtxOperand& operand : operands_.subspan(results.empty() ? 0 : 1)) {
             if (operand.is_address) {
-                access(operand, PtxSpace::generic, Action::updates, 0);
+                access(operand, PtxSpace::generic, Action::updates, 0).handle =
+                    handle_taken_by(*opcode_);
                 continue;
             }
             for (const PtxOperand& item : code_->items_of(operand)) {

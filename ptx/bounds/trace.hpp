@@ -18,6 +18,7 @@ struct TracedAccess {
     FlowId first_flow{no_flow};  ///< of a load, which has one for each lane
     FlowId stored{no_flow};
     std::uint32_t place{0};
+    std::optional<HandleForm> handle{};  ///< so `address` is a texture or a surface
 };
 
 /// What one thread of a kernel does, in terms of the launch, the thread and the loops' turns.

@@ -1,5 +1,6 @@
 #include "ptx/check/bounds.hpp"
 
+#include "ptx/check/handles.hpp"
 #include "ptx/image/code.hpp"
 #include "ptx/os/access.hpp"
 #include "ptx/signature/signature.hpp"
@@ -333,13 +334,17 @@ KernelBounds::KernelBounds(const Signature& signature) : signature_{signature} {
     for (const Base& base : footprint.bases()) {
         sources_.at(count_++) = source_of(base, kernel.params);
     }
-    if (count_ == 0 && !why_unknown_.empty()) {
+    uses_handles_ = !footprint.handle_uses().empty();
+    if (count_ == 0 && !uses_handles_ && !why_unknown_.empty()) {
         footprint_.reset();
     }
 }
 
 [[gnu::flatten]] void check_bounds(Findings& findings, const KernelBounds& bounds,
                                    const BoundedLaunch& launch) noexcept {
+    if (bounds.uses_handles()) [[unlikely]] {
+        check_handles(findings, bounds, launch);
+    }
     std::array<Reach, Footprint::max_bases> storage;  // NOLINT(*-member-init): `bound` fills it
     const std::span<Reach> reaches = storage;
     bounds.footprint().bound(launch.values, reaches.data());

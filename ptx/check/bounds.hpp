@@ -53,6 +53,8 @@ public:
         return {sources_.data(), count_};
     }
 
+    [[nodiscard]] bool uses_handles() const noexcept { return uses_handles_; }
+
     /// As `Footprint::why_unknown`.
     [[nodiscard]] std::string_view why_unknown() const noexcept { return why_unknown_; }
 
@@ -60,6 +62,7 @@ public:
 
 private:
     std::optional<Footprint> footprint_;
+    bool uses_handles_{false};
     std::size_t count_{0};
     std::array<BaseSource, Footprint::max_bases> sources_{};
     std::string why_unknown_;
@@ -87,7 +90,8 @@ struct BoundedLaunch {
 };
 // NOLINTEND(*-avoid-const-or-ref-data-members)
 
-/// Adds a finding for each base that has a witness. The kernel's accesses must be known.
+/// Adds a finding for each wrong texture, and each base that has a witness. The kernel's accesses
+/// must be known.
 void check_bounds(Findings& findings, const KernelBounds& bounds,
                   const BoundedLaunch& launch) noexcept;
 

@@ -47,6 +47,12 @@ public:
             has_members_judged_by_use(argument)) {
             return;
         }
+        if (argument.type->kind == ArgumentKind::handle) {
+            if (memory_->context() != nullptr) {
+                findings_->push_back({FindingKind::foreign_handle, {}, index});
+            }
+            return;
+        }
         // A buffer that a reset has freed may have the address of a later allocation.
         if (argument.owner != nullptr && !memory_->exists(*argument.owner)) {
             findings_->push_back({FindingKind::lost_buffer, {}, index});

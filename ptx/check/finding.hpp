@@ -29,6 +29,7 @@ enum class FindingKind : unsigned char {
     // From the check of the parameter block.
     block_size,           ///< `Amount`, in bytes
     lost_buffer,          ///< its context has been reset or destroyed
+    foreign_handle,       ///< a texture or a surface of another context
     unreachable_pointer,  ///< `LocatedPointer`
     misaligned_pointer,   ///< `LocatedPointer`
 
@@ -46,7 +47,8 @@ enum class FindingKind : unsigned char {
     cluster_blocks,   ///< `Amount`
 
     // From the check of what the kernel reads and writes.
-    overrun,  ///< `OverrunRef`
+    overrun,     ///< `OverrunRef`
+    bad_handle,  ///< `BadHandle`
 
     // From the driver's occupancy calls, once it has refused a launch.
     resident_cluster,  ///< `Amount`
@@ -145,9 +147,25 @@ struct Overrun {
 
 using OverrunRef = std::shared_ptr<const Overrun>;
 
+struct BadHandle {
+    enum class Fault : unsigned char {
+        none,
+        number,   ///< of a type that is too narrow to be a handle
+        unknown,  ///< to the context, as 0 is
+        form,     ///< `given` is not what is `wanted`
+    };
+
+    Fault fault;
+    std::size_t offset;  ///< in the block
+    std::uint64_t value;
+    HandleForm wanted;
+    HandleForm given{};
+};
+
 struct Finding {
-    using Facts = std::variant<std::monostate, Amount, Misfit, TypeRef, Number, LocatedPointer,
-                               OutOfRange, TooManyThreads, Mismatch, Residency, OverrunRef>;
+    using Facts =
+        std::variant<std::monostate, Amount, Misfit, TypeRef, Number, LocatedPointer, OutOfRange,
+                     TooManyThreads, Mismatch, Residency, OverrunRef, BadHandle>;
 
     FindingKind kind;
     Facts facts{};

@@ -169,7 +169,7 @@ ForeignVerdict ForeignCheck::check(std::span<const std::byte> block, const Launc
     NotedAllocations none;  // NOLINT(misc-const-correctness): that would clear all its room
     const BoundedLaunch launch{packed, values_of(packed.block, shape), &memory, none};
     const bool may_be_proved = bounds_.why_unknown().empty();
-    if (may_be_proved && is_plainly_proved(bounds_, launch)) {
+    if (may_be_proved && !bounds_.uses_handles() && is_plainly_proved(bounds_, launch)) {
         return {.is_proved = true};
     }
     ForeignVerdict verdict;

@@ -30,6 +30,12 @@ public:
         return allocation;
     }
 
+    /// False if the context has no such texture or surface object.
+    [[nodiscard]] virtual bool may_have_handle(std::uint64_t /*handle*/,
+                                               bool /*is_surface*/) const noexcept {
+        return true;
+    }
+
     /// False once it has been reset or destroyed.
     [[nodiscard]] virtual bool exists(const Context& owner) const noexcept = 0;
 

@@ -83,8 +83,9 @@ bool is_for_another_param(const SignatureState& kernel, std::size_t index, const
             copy_value(block.data() + shortcuts[i].offset, argument.bytes, argument.size);
             has_pointer = shortcuts[i].pointee_alignment != 0;
         } else {
-            has_pointer =
-                !fit_and_write(launch, i, argument, block.data(), rules.is_strict).pointers.empty();
+            has_pointer = !fit_and_write(launch, i, argument, block.data(), rules.is_strict)
+                               .pointers.empty() ||
+                          argument.type->kind == ArgumentKind::handle;
         }
         packed.has_foreign_pointers |= has_pointer && !is_buffer_of(rules.context, argument);
         if (argument.shared_bytes != 0) [[unlikely]] {

@@ -1,5 +1,6 @@
 #include "ptx/check/words.hpp"
 
+#include "ptx/check/handles.hpp"
 #include "ptx/check/overrun_words.hpp"
 #include "ptx/image/param_offsets.hpp"
 #include "ptx/os/access.hpp"
@@ -129,6 +130,10 @@ std::string argument_problem(const Finding& finding, std::size_t index,
         case FindingKind::second_shared_arrays:
             return "is a second SharedArrays, which would overlap the first; put all the arrays in "
                    "one";
+        case FindingKind::foreign_handle:
+            return "is a texture or a surface of another device or context";
+        case FindingKind::bad_handle:
+            return handle_text(std::get<BadHandle>(finding.facts), signature);
         case FindingKind::lost_buffer:
             return "is a buffer of a context that the host has reset or destroyed";
         default:

@@ -3,6 +3,7 @@
 #include "ptx/image/compression.hpp"
 #include "ptx/image/contents.hpp"
 #include "ptx/image/dwarf.hpp"
+#include "ptx/image/elf.hpp"
 #include "ptx/image/image.hpp"
 #include "ptx/image/origin.hpp"
 #include "ptx/os/file.hpp"
@@ -11,6 +12,8 @@
 #include "ptx/text/wording.hpp"
 
 #include <map>
+
+#include <cstring>
 
 namespace gantry::detail {
 namespace {
@@ -30,6 +33,23 @@ void transfer_bundle(Wire& wire, Whole& bundle) {
         wire(build.probes, build.instances, build.kernels, build.variables);
         parts(build.debug_info, build.debug_abbreviations, build.debug_strings);
     });
+}
+
+/// Of the bundle at the start of `bytes`. Nothing if only its first words are there, as they are in
+/// any program that reads bundles.
+std::optional<std::size_t> size_of_bundle(std::string_view bytes) {
+    FieldReader in{bytes.substr(bundle_magic.size())};
+    try {
+        Bundle bundle;
+        if (in.read<std::uint64_t>() == bundle_version) {
+            transfer_bundle(in, bundle);
+        }
+        return bundle.files.empty() == bundle.builds.empty()
+                   ? std::nullopt
+                   : std::optional{bytes.size() - in.bytes_left() + sizeof(Digest)};
+    } catch (const Error&) {
+        return std::nullopt;
+    }
 }
 
 class BundleOrigin final : public CompiledOrigin {
@@ -121,6 +141,30 @@ Bundle decode_bundle(std::string_view bytes, std::string_view name) {
         fail(ErrorCode::bad_input, "{} is damaged: it must hold either a source or code", name);
     }
     return bundle;
+}
+
+std::vector<Bundle> bundles_in_host_elf(const ByteRange& file) {
+    constexpr std::size_t most_false_starts = 64;
+    std::size_t false_starts = 0;
+    std::vector<Bundle> bundles;
+    for (const ElfSection& section : read_elf(file).sections) {
+        std::string_view rest =
+            section.name.find("rodata") == std::string_view::npos ? "" : section.bytes.view();
+        while (const void* found =
+                   memmem(rest.data(), rest.size(), bundle_magic.data(), bundle_magic.size())) {
+            rest = {static_cast<const char*>(found), rest.end()};
+            const auto size = size_of_bundle(rest);
+            if (size) {
+                bundles.push_back(decode_bundle(rest.substr(0, *size),
+                                                fmt::format("a bundle in {}", file.file_name())));
+            } else if (++false_starts > most_false_starts) {
+                section.bytes.damaged(section.bytes.size() - rest.size(),
+                                      "too many bundles cannot be read");
+            }
+            rest.remove_prefix(size.value_or(bundle_magic.size()));
+        }
+    }
+    return bundles;
 }
 
 Image bundled_image(Bundle bundle, const std::string& name) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "ptx/image/byte_range.hpp"
+
 #include <gantry/image.hpp>
 
 #include <cstddef>
@@ -61,6 +63,10 @@ std::string encode_bundle(const Bundle& bundle);
 
 /// Errors call it `name`.
 Bundle decode_bundle(std::string_view bytes, std::string_view name);
+
+/// Those that `gantry_embed_image` and `gantry_embed_source` have built into a host's object,
+/// library or program. They are found by their content, so it may be stripped.
+std::vector<Bundle> bundles_in_host_elf(const ByteRange& file);
 
 /// What follows the version, with the checksum that makes it a bundle.
 std::string sealed_bundle(std::string_view body);

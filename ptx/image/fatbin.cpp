@@ -157,17 +157,15 @@ std::vector<Fatbin> fatbins_in_host_elf(const ByteRange& file) {
     return fatbins;
 }
 
-std::vector<Fatbin> fatbins_in_archive(const ByteRange& file) {
-    std::vector<Fatbin> fatbins;
-    std::vector<Fatbin> relocatable;
+void for_each_object(const ByteRange& archive, const std::function<void(const ByteRange&)>& visit) {
     std::string_view long_names;
-    for (std::size_t at = archive_magic.size(); at < file.size();) {
-        const ByteRange header = file.part(at, member_header_bytes, "the header of a member");
+    for (std::size_t at = archive_magic.size(); at < archive.size();) {
+        const ByteRange header = archive.part(at, member_header_bytes, "the header of a member");
         if (!header.view().ends_with("`\n")) {
             header.damaged(0, "the header of a member should start here");
         }
         const ByteRange data =
-            file.part(at + header.size(), decimal_field(header, 48, 10), "a member");
+            archive.part(at + header.size(), decimal_field(header, 48, 10), "a member");
         at += header.size() + data.size() + (data.size() % 2);
         if (header.view().starts_with("// ")) {
             long_names = data.view();
@@ -175,12 +173,19 @@ std::vector<Fatbin> fatbins_in_archive(const ByteRange& file) {
         }
         const auto [name, bytes] = named_member(header, data, long_names);
         if (bytes.view().starts_with(elf_magic)) {
-            const std::string label = fmt::format("{}({})", file.file_name(), printable(name));
-            for (Fatbin& fatbin : fatbins_in_host_elf(bytes.called(label))) {
-                (fatbin.is_relocatable ? relocatable : fatbins).push_back(std::move(fatbin));
-            }
+            visit(bytes.called(fmt::format("{}({})", archive.file_name(), printable(name))));
         }
     }
+}
+
+std::vector<Fatbin> fatbins_in_archive(const ByteRange& file) {
+    std::vector<Fatbin> fatbins;
+    std::vector<Fatbin> relocatable;
+    for_each_object(file, [&](const ByteRange& object) {
+        for (Fatbin& fatbin : fatbins_in_host_elf(object)) {
+            (fatbin.is_relocatable ? relocatable : fatbins).push_back(std::move(fatbin));
+        }
+    });
     // A kernel that is in both is taken from the code that is ready to load.
     std::ranges::move(relocatable, std::back_inserter(fatbins));
     return fatbins;

@@ -5,6 +5,7 @@
 #include "ptx/image/compression.hpp"
 
 #include <cstddef>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,6 +40,9 @@ inline constexpr std::string_view archive_magic = "!<arch>\n";
 
 /// An object, a shared library or a program.
 std::vector<Fatbin> fatbins_in_host_elf(const ByteRange& file);
+
+/// The ELF objects in a static library, each called `library.a(member.o)`.
+void for_each_object(const ByteRange& archive, const std::function<void(const ByteRange&)>& visit);
 
 /// A static library.
 std::vector<Fatbin> fatbins_in_archive(const ByteRange& file);

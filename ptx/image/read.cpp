@@ -10,6 +10,7 @@
 #include "ptx/os/file.hpp"
 #include "ptx/text/fail.hpp"
 #include "ptx/text/text_encoding.hpp"
+#include "ptx/text/wording.hpp"
 
 #include <algorithm>
 #include <array>
@@ -85,12 +86,26 @@ Builds builds_in(const std::shared_ptr<const FileBytes>& file, const Fatbin& fat
 }
 
 Image image_of_fatbins(const std::shared_ptr<const FileBytes>& file, const std::string& name,
-                       const std::vector<Fatbin>& fatbins, std::string_view kind) {
+                       const std::vector<Fatbin>& fatbins, std::string_view kind,
+                       std::vector<Bundle> bundles = {}) {
     std::vector<Builds> modules;
     for (const Fatbin& fatbin : fatbins) {
         if (!fatbin.entries.empty()) {
             modules.push_back(builds_in(file, fatbin));
         }
+    }
+    for (Bundle& bundle : bundles) {
+        if (!bundle.builds.empty()) {
+            const std::string label = fmt::format("{}({})", name, printable(bundle.name));
+            modules.push_back(
+                Access::state(bundled_image(std::move(bundle), label))->modules.front());
+        }
+    }
+    if (modules.empty() && !bundles.empty()) {
+        fail(ErrorCode::bad_input,
+             "{} has its kernels built in only as source, such as {}, which it compiles when it "
+             "runs; give that file",
+             name, printable(bundles.front().name));
     }
     if (modules.empty() && std::ranges::any_of(fatbins, &Fatbin::has_lto_ir)) {
         fail(ErrorCode::bad_input,
@@ -122,11 +137,16 @@ Image parse_image(const std::shared_ptr<const FileBytes>& file, const std::strin
         return bundled_image(decode_bundle(bytes, name), name);
     }
     if (bytes.starts_with(archive_magic)) {
-        return image_of_fatbins(file, name, fatbins_in_archive(whole), "a static library");
+        std::vector<Bundle> bundles;
+        for_each_object(whole, [&](const ByteRange& object) {
+            std::ranges::move(bundles_in_host_elf(object), std::back_inserter(bundles));
+        });
+        return image_of_fatbins(file, name, fatbins_in_archive(whole), "a static library",
+                                std::move(bundles));
     }
     if (bytes.starts_with(elf_magic) && !is_cubin(whole)) {
         return image_of_fatbins(file, name, fatbins_in_host_elf(whole),
-                                "a host object, library or program");
+                                "a host object, library or program", bundles_in_host_elf(whole));
     }
     if (bytes.starts_with(thin_archive_magic)) {
         fail(ErrorCode::bad_input, "{} is a thin archive, which only names its objects; read those",

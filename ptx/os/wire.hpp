@@ -129,6 +129,7 @@ public:
     }
 
     [[nodiscard]] bool is_at_end() const noexcept { return rest_.empty(); }
+    [[nodiscard]] std::size_t bytes_left() const noexcept { return rest_.size(); }
 
 private:
     template <class T>

@@ -34,6 +34,20 @@ bool is_depfile(std::string_view start) {
     return true;
 }
 
+/// A ZIP file that is empty, or whose first member is an array.
+bool is_npz(std::string_view start) {
+    return start.starts_with("PK\5\6") ||
+           (start.starts_with("PK\3\4") &&
+            start.substr(0, 5000).find(".npy") != std::string_view::npos);
+}
+
+/// The size of its header, and then that header's JSON.
+bool is_safetensors(std::string_view start) {
+    constexpr std::string_view high_bytes_and_brace{"\0\0\0\0{", 5};
+    return start.size() >= 10 && start.substr(4).starts_with(high_bytes_and_brace) &&
+           std::string_view{"\"} \n"}.find(start[9]) != std::string_view::npos;
+}
+
 /// As an editor may have saved it again.
 bool text_starts(std::string_view start, std::string_view first, std::string_view later = "") {
     const std::string text = decode_start(start);
@@ -86,6 +100,8 @@ constexpr std::array written_kinds{
                 [](std::string_view start) { return start.starts_with("gantry capture\n"); }},
     WrittenKind{".npy file", "a NumPy array",
                 [](std::string_view start) { return start.starts_with("\x93NUMPY"); }},
+    WrittenKind{".npz archive", "an archive of NumPy arrays", is_npz},
+    WrittenKind{".safetensors file", "tensors", is_safetensors},
     WrittenKind{"raw array", "", [](std::string_view /*start*/) { return false; }}};
 static_assert(written_kinds.size() == static_cast<std::size_t>(Content::raw) + 1);
 

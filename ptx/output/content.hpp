@@ -23,6 +23,8 @@ enum class Content : unsigned char {
     csv_report,
     capture,
     npy,
+    npz,
+    safetensors,
     raw,  ///< which is known only by being nothing else
 };
 

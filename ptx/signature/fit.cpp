@@ -127,6 +127,14 @@ Match match(const Argument& argument, const Slot& slot) {
         host.spelling = "unchecked value";
         return same_bytes(host, slot);
     }
+    if (argument.type->kind == ArgumentKind::handle) {
+        const Type& device = slot.type;
+        const bool may_be_handle =
+            device.kind == Kind::unknown || device.kind == Kind::word ||
+            device.kind == Kind::not_pointer ||
+            (is_integer(device) && device.sign != Sign::is_signed && device.tag.empty());
+        return may_be_handle && slot.size == host.size ? Match{Fit{}} : Misfit{Reason::kind, host};
+    }
     if (host.kind == Kind::pointer) {
         return match_pointer(host, slot);
     }
@@ -191,7 +199,8 @@ const Fit& FitCache::add(std::size_t index, const Argument& argument, Fit fit) c
     if (shortcut.type.load() == nullptr && entry.fit.is_copy && !entry.fit.is_conversion &&
         (pointers.empty() || is_pointer)) {
         shortcut.pointee_alignment =
-            is_pointer ? static_cast<std::uint32_t>(pointers.front().alignment) : 0;
+            is_pointer ? static_cast<std::uint32_t>(pointers.front().alignment)
+                       : std::uint32_t{argument.type->kind == ArgumentKind::handle};
         shortcut.type.store(argument.type, std::memory_order_release);
     }
     if (Narrowed& narrowed = narrowed_[index];

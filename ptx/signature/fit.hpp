@@ -67,7 +67,7 @@ public:
         std::atomic<const ArgumentType*> type{nullptr};
         std::uint16_t offset{0};
         std::uint16_t size{0};
-        std::uint32_t pointee_alignment{0};  ///< 0 unless it is a pointer to check
+        std::uint32_t pointee_alignment{0};  ///< 0 unless it is a pointer or a texture to check
 
         [[nodiscard]] bool is_for(const Argument& argument) const noexcept {
             return type.load(std::memory_order_acquire) == argument.type && size == argument.size;

@@ -27,9 +27,11 @@ struct Exact {
 struct FloatLayout {
     int fraction_bits;
     int exponent_bits;
+    bool has_infinity{true};
 
+    /// With none, the one NaN.
     [[nodiscard]] Wide infinity() const noexcept {
-        return ((Wide{1} << exponent_bits) - 1) << fraction_bits;
+        return has_infinity ? ((Wide{1} << exponent_bits) - 1) << fraction_bits : sign_bit() - 1;
     }
     [[nodiscard]] Wide sign_bit() const noexcept {
         return Wide{1} << (fraction_bits + exponent_bits);
@@ -46,6 +48,9 @@ std::optional<FloatLayout> float_layout(NumberFormat format) noexcept {
     }
     if (format.kind != Kind::floating) {
         return std::nullopt;
+    }
+    if (format.size == 1) {
+        return format.is_e5m2 ? FloatLayout{2, 5} : FloatLayout{3, 4, false};
     }
     if (format.size == 2) {
         return FloatLayout{10, 5};
@@ -66,7 +71,8 @@ Exact decode_number(NumberFormat format, const std::byte* value) noexcept {
     bits &= ~top_bit;
     if (bits >= layout->infinity()) {
         return {has_top_bit, 0, 0,
-                bits == layout->infinity() ? Exact::Is::infinite : Exact::Is::not_a_number};
+                bits == layout->infinity() && layout->has_infinity ? Exact::Is::infinite
+                                                                   : Exact::Is::not_a_number};
     }
     // A normal number's leading one stands in for the lowest step of its exponent.
     const int steps = std::max(static_cast<int>(bits >> layout->fraction_bits) - 1, 0);
@@ -138,10 +144,13 @@ bool store_number(const std::optional<Wide>& bits, NumberFormat to, std::byte* p
 
 NumberFormat NumberFormat::unit() const noexcept {
     return is_opaque() ? NumberFormat{Kind::integer, 1, Sign::is_unsigned}
-                       : NumberFormat{kind, size, sign};
+                       : NumberFormat{kind, size, sign, false, is_e5m2};
 }
 
 std::string NumberFormat::name() const {
+    if (is_float8()) {
+        return is_e5m2 ? "float8_e5m2" : "float8_e4m3fn";
+    }
     switch (kind) {
         case Kind::boolean:
             return "bool";
@@ -170,6 +179,8 @@ std::optional<NamedNumber> number_called(std::string_view name) {
         {"bf16", {Kind::bfloat16, 2}, NumberType::bf16},
         {"f32", {Kind::floating, 4}, NumberType::f32},
         {"f64", {Kind::floating, 8}, NumberType::f64},
+        {"e4m3", {Kind::floating, 1}, std::nullopt},
+        {"e5m2", {Kind::floating, 1, Sign::untold, false, true}, std::nullopt},
         {"c64", {Kind::floating, 4, Sign::untold, true}, std::nullopt},
         {"c128", {Kind::floating, 8, Sign::untold, true}, std::nullopt},
         {"bool", {Kind::boolean, 1, Sign::is_unsigned}, NumberType::boolean},
@@ -181,7 +192,7 @@ std::optional<NamedNumber> number_called(std::string_view name) {
 }
 
 bool same_number(NumberFormat a, NumberFormat b) noexcept {
-    return a.kind == b.kind && a.size == b.size &&
+    return a.kind == b.kind && a.size == b.size && a.is_e5m2 == b.is_e5m2 &&
            (a.sign == b.sign || a.sign == Sign::untold || b.sign == Sign::untold);
 }
 

@@ -25,11 +25,14 @@ struct NumberFormat {
     std::size_t size{1};      ///< of one part, if it is complex
     Sign sign{Sign::untold};  ///< an integer of untold sign takes the values of both
     bool is_complex{false};
+    bool is_e5m2{false};  ///< a float of one byte is otherwise e4m3, which has no infinity
 
     static NumberFormat of(const Type& type) noexcept { return {type.kind, type.size, type.sign}; }
 
     [[nodiscard]] std::size_t bytes() const noexcept { return size * (is_complex ? 2 : 1); }
     [[nodiscard]] bool is_opaque() const noexcept { return kind == Kind::bytes; }
+
+    [[nodiscard]] bool is_float8() const noexcept { return kind == Kind::floating && size == 1; }
 
     /// What it is compared and shown in: one part, or else unsigned bytes.
     [[nodiscard]] NumberFormat unit() const noexcept;
@@ -41,7 +44,7 @@ struct NumberFormat {
 struct NamedNumber {
     std::string_view name;  ///< `f32`
     NumberFormat format;
-    std::optional<NumberType> type;  ///< the public name for it, which a complex one lacks
+    std::optional<NumberType> type;  ///< the public name for it, which some lack
 };
 
 /// By its short name or NumPy's: `f32` or `float32`.

@@ -127,6 +127,13 @@ TypeRef host_type(const ArgumentType& type) {
         case ArgumentKind::array:
         case ArgumentKind::object:
             return host_composite(type);
+        case ArgumentKind::handle:
+            return share(
+                {.kind = Kind::integer,
+                 .spelling = type.handle.is_surface ? "gantry::Surface" : "gantry::Texture",
+                 .size = type.size,
+                 .alignment = type.alignment,
+                 .sign = Sign::is_unsigned});
         case ArgumentKind::unchecked:
             break;
     }

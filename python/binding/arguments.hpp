@@ -55,7 +55,9 @@ public:
     /// Arrays of that device then need no question to the driver, as Gantry's own buffers do not.
     void trust_arrays_of(int device, const detail::Context& context) noexcept {
         for (std::size_t i = 0; i < count_; ++i) {
-            arguments_[i].owner = rooms_[i].trusted_device == device ? &context : nullptr;
+            if (rooms_[i].trusted_device == device) {
+                arguments_[i].owner = &context;
+            }
         }
     }
 

@@ -1,4 +1,5 @@
 #include "python/binding/arrays.hpp"
+#include "python/binding/boxes.hpp"
 #include "python/binding/devices.hpp"
 #include "python/binding/images.hpp"
 #include "python/binding/interpreter.hpp"
@@ -15,6 +16,7 @@ NB_MODULE(_core, module) {
     bind_values(module);
     bind_images(module);
     bind_devices(module);
+    bind_boxes(module);
     bind_launching(module);
     bind_modules(module);
 }

@@ -17,6 +17,9 @@ namespace gantry::python {
 
 bool has_gpu();
 
+/// PyTorch's, CuPy's, Numba's, a handle, or any that has the protocol of cuda.core.
+CUstream_st* handle_of(nb::handle stream);
+
 /// A device with its primary context, which PyTorch, CuPy and the others use too. The interpreter's
 /// lock guards it, and it is never destroyed.
 class OpenDevice {

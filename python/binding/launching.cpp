@@ -33,24 +33,6 @@ std::int64_t extent_of(nb::handle value) {
     return extent;
 }
 
-/// PyTorch's, CuPy's, Numba's, a handle, or any that has the protocol of cuda.core.
-CUstream_st* handle_of(nb::handle stream) {
-    nb::object handle = nb::borrow(stream);
-    if (nb::hasattr(stream, "__cuda_stream__")) {
-        const nb::object told = stream.attr("__cuda_stream__");
-        handle = (PyCallable_Check(told.ptr()) != 0 ? told() : told)[1];
-    } else {
-        for (const char* name : {"cuda_stream", "ptr", "handle", "value"}) {
-            handle = nb::getattr(handle, name, handle);
-        }
-    }
-    std::uintptr_t number = 0;
-    if (!nb::try_cast(handle, number) && (!handle.is_none() || stream.is_none())) {
-        throw nb::type_error("a stream must be one of Gantry, PyTorch, CuPy or Numba, or a handle");
-    }
-    return std::bit_cast<CUstream_st*>(number);
-}
-
 std::string text_of(const Dim3& extent) {
     return fmt::format("({}, {}, {})", extent.x(), extent.y(), extent.z());
 }

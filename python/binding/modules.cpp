@@ -141,6 +141,16 @@ void bind_tuning(nb::module_& module) {
                 const std::string& kernel, std::size_t size, const CompileOptions& options) {
                  const Device& device = OpenDevice::at(ordinal).device();
                  return unlocked([&] { return self.best(device, source, kernel, size, options); });
+             })
+        .def("best",
+             [](const TuningResults& self, int ordinal, const Source& source,
+                const std::string& kernel, const nb::dict& named, const CompileOptions& options) {
+                 std::vector<NamedSize> sizes;
+                 for (const auto [name, value] : named) {
+                     sizes.emplace_back(nb::cast<std::string>(name), nb::cast<std::size_t>(value));
+                 }
+                 const Device& device = OpenDevice::at(ordinal).device();
+                 return unlocked([&] { return self.best(device, source, kernel, sizes, options); });
              });
 }
 

@@ -5,6 +5,7 @@
 #include "ptx/signature/value.hpp"
 #include "ptx/text/wording.hpp"
 #include "ptx/types/leaves.hpp"
+#include "python/binding/boxes.hpp"
 #include "python/binding/devices.hpp"
 
 #include <gantry/unchecked.hpp>
@@ -254,6 +255,17 @@ std::optional<Argument> ValueReader::read_unless_struct(nb::handle& value, Room&
     }
     if (const auto* array = instance<Array>(value)) {
         return read_array(*array, room);
+    }
+    if (const auto* handle = instance<Handle>(value)) {
+        placement_.note(Array{{.address = 0,
+                               .extent = 0,
+                               .element = nullptr,
+                               .device = handle->device,
+                               .is_read_only = false},
+                              std::nullopt,
+                              false,
+                              nb::none()});
+        return handle->handle.as_argument();
     }
     if (const auto* typed = instance<Typed>(value)) {
         return Argument{typed->bytes.data(), typed->bytes.size(), typed->type};

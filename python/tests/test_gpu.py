@@ -220,3 +220,35 @@ def test_ctrl_c_ends_a_wait_for_the_gpu():
         with pytest.raises(KeyboardInterrupt):
             wait()
     assert gpu.download(buffer).tolist() == [1] * N
+
+
+def test_a_tensor_is_read_through_a_texture_and_copied_in_a_graph(torch):
+    gpu = gantry.Device()
+    k = kernel("""__global__ void k(cudaTextureObject_t in, cudaSurfaceObject_t out) {
+        const int x = threadIdx.x, y = blockIdx.x;
+        surf2Dwrite(tex2D<float>(in, x + 1.0f, y + 0.5f), out, 4 * x, y);
+    }""")
+    image, result = torch.zeros(16, 64, device="cuda"), torch.zeros(16, 40, device="cuda")
+    array = gpu.allocate_array((16, 32), "float32")
+    texture, surface = gantry.Texture(image[:, :33], filter="linear"), gantry.Surface(array)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        k.launch(gantry.LaunchConfig(16, 32).on(torch.cuda.current_stream()), texture, surface)
+        gantry.copy(array, result[:, 8:])
+    image.uniform_()
+    graph.replay()
+    torch.testing.assert_close(result[:, 8:], (image[:, :32] + image[:, 1:33]) / 2)
+    np.testing.assert_array_equal(gpu.download(array), result[:, 8:].cpu())
+
+
+def test_cupys_texture_is_passed_by_its_handle(cupy):
+    textures, runtime = cupy.cuda.texture, cupy.cuda.runtime
+    numbers, out = cupy.arange(8, dtype="float32"), cupy.zeros(1, "float32")
+    channels = textures.ChannelFormatDescriptor(32, 0, 0, 0, runtime.cudaChannelFormatKindFloat)
+    resource = textures.ResourceDescriptor(
+        runtime.cudaResourceTypeLinear, arr=numbers, chDesc=channels, sizeInBytes=32
+    )
+    texture = textures.TextureObject(resource, textures.TextureDescriptor())
+    k = kernel("__global__ void k(cudaTextureObject_t t, float* o) { *o = tex1Dfetch<float>(t, 5); }")
+    k.launch((1, 1), texture.ptr, out)
+    assert out.tolist() == [5]

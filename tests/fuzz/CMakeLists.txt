@@ -5,7 +5,7 @@ target_compile_definitions(fuzz-targets PRIVATE GANTRY_SOURCE_DIR="${PROJECT_SOU
 target_link_libraries(fuzz-targets PUBLIC gantry-abi gantry-workbench)
 
 foreach(target IN ITEMS archive bundle cache_entry capture cubin demangler dwarf fatbin flags
-        host_code host_elf lock npy ptx tuning words)
+        host_code host_elf lock npy npz ptx safetensors tuning words)
     add_executable(fuzz-${target} entry.cpp)
     gantry_internal(fuzz-${target})
     target_compile_definitions(fuzz-${target} PRIVATE GANTRY_FUZZ_TARGET=${target})

@@ -28,6 +28,10 @@ void lock(std::string_view bytes);
 
 void npy(std::string_view bytes);
 
+/// An archive, whose members `x` and `y` are read, and to which one is then added.
+void npz(std::string_view bytes);
+void safetensors(std::string_view bytes);
+
 /// An index for the golden capture, as if its checksum were right. A replay is then planned.
 void capture(std::string_view bytes);
 

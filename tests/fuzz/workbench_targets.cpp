@@ -1,7 +1,9 @@
 #include "launcher/replay/capture_file.hpp"
 #include "ptx/text/wording.hpp"
 #include "tests/fuzz/targets.hpp"
+#include "tools/workbench/arrays/archive.hpp"
 #include "tools/workbench/arrays/npy.hpp"
+#include "tools/workbench/arrays/records.hpp"
 #include "tools/workbench/plan/expression.hpp"
 #include "tools/workbench/plan/members.hpp"
 #include "tools/workbench/plan/plan.hpp"
@@ -12,6 +14,7 @@
 #include <gantry/error.hpp>
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <array>
 #include <sstream>
@@ -67,7 +70,7 @@ void set_member(const std::string& line) {
 std::string golden_capture_with_index(std::string_view index) {
     constexpr std::size_t index_offset_at = 24;
     static const std::string golden =
-        workbench::DataFile{GANTRY_SOURCE_DIR "/tests/cases/workbench/format-1.capture"}.start(
+        workbench::DataFile{GANTRY_SOURCE_DIR "/tests/cases/workbench/format-2.capture"}.start(
             SIZE_MAX);
     const std::array<std::uint64_t, 2> place{golden.size(), index.size()};
     std::string head{reinterpret_cast<const char*>(place.data()), sizeof place};
@@ -101,7 +104,7 @@ void try_variants(const workbench::SpaceWords& words, const workbench::ShapeWord
                               std::string_view{".version 8.0\n.target sm_90\n.address_size 64\n"
                                                ".visible .entry k() { ret; }\n"}}))
             .kernel("k");
-    const workbench::Space space{words, shape, {{"N", "1000"}}};
+    const workbench::Space space{words, shape, workbench::Constants{{{"N", "1000"}}}};
     for (const std::size_t variant : {std::size_t{0}, space.size() - 1}) {
         static_cast<void>(space.kernel(variant) +
                           workbench::variant_text(space.parameters(), space.values(variant)));
@@ -113,13 +116,79 @@ void try_variants(const workbench::SpaceWords& words, const workbench::ShapeWord
     }
 }
 
+/// As a buffer of `box_type` would, if it is a structured array.
+void read_member(const std::string& path, const char* name) {
+    workbench::ArrayFile array = workbench::open_array({path, false, name});
+    if (array.layout.record && fit_record(array.layout, workbench::struct_layout_of(*box_type()))) {
+        return;
+    }
+    std::size_t total = 0;
+    read_array(array, [&](std::size_t /*at*/, std::string_view piece) { total += piece.size(); });
+    if (total != array.layout.bytes()) {
+        throw std::logic_error{"an array has another size than its layout"};
+    }
+}
+
+/// An archive is known by its name, so each is a link to a file in memory.
+class ArchiveInMemory {
+public:
+    explicit ArchiveInMemory(std::string_view name)
+        : path{std::filesystem::temp_directory_path() /
+               fmt::format("gantry-{}-{}", getpid(), name)} {
+        std::filesystem::create_symlink(fmt::format("/proc/self/fd/{}", file.number()), path);
+    }
+    ArchiveInMemory(const ArchiveInMemory&) = delete;
+    ArchiveInMemory(ArchiveInMemory&&) = delete;
+    ArchiveInMemory& operator=(const ArchiveInMemory&) = delete;
+    ArchiveInMemory& operator=(ArchiveInMemory&&) = delete;
+    ~ArchiveInMemory() { unlink(path.c_str()); }
+
+    detail::Descriptor file{memfd_create("archive", MFD_CLOEXEC)};
+    std::string path;
+};
+
+void use_archive(std::string_view bytes, const std::string& extension) {
+    const ArchiveInMemory given{"given" + extension};
+    given.file.write_at(0, bytes);
+    for (const char* name : {"x", "y"}) {
+        unless_refused([&] { read_member(given.path, name); });
+    }
+    const ArchiveInMemory updated{"updated" + extension};
+    const std::array added{workbench::NewMember{
+        "added",
+        {workbench::NumberFormat{}.unit(), {3}, true},
+        [](std::size_t /*at*/, std::span<char> piece) { std::ranges::fill(piece, 1); }}};
+    try {
+        write_archive(updated.file, given.path, added);
+    } catch (const Error&) {
+        return;
+    }
+    read_member(updated.path, "added");
+}
+
 }  // namespace
 
+void npz(std::string_view bytes) {
+    use_archive(bytes, ".npz");
+}
+
+void safetensors(std::string_view bytes) {
+    use_archive(bytes, ".safetensors");
+}
+
 void npy(std::string_view bytes) {
-    workbench::Layout layout;
+    workbench::Layout layout{.is_typed = true};
     unless_refused([&] { layout = workbench::parse_npy_header(bytes, "input").layout; });
     if (workbench::parse_npy_header(npy_header(layout), "copy").layout.text() != layout.text()) {
         throw std::logic_error{"a header does not read back as it was written"};
+    }
+    if (layout.record && !fit_record(layout, workbench::struct_layout_of(*box_type()))) {
+        for (const workbench::Record::Move& move : layout.record->moves) {
+            if (move.in_record + move.size > layout.record->bytes ||
+                move.in_struct + move.size > layout.element.size) {
+                throw std::logic_error{"a field lies outside its element"};
+            }
+        }
     }
 }
 
@@ -156,6 +225,10 @@ void words(std::string_view bytes) {
     std::istringstream lines{std::string{bytes}};
     for (std::string line; std::getline(lines, line);) {
         unless_refused([&] { set_member(line); });
+        unless_refused([&] {
+            with_values({{line}, {}, {line}}, workbench::Constants{{{"A", "7"}, {"T", "float"}}});
+        });
+        unless_refused([&] { static_cast<void>(workbench::Sizes{std::array{line}}); });
         unless_refused([&] {
             const std::array values{workbench::Term{INT64_MIN}};
             static_cast<void>(workbench::Expression{line, {{"A"}, {"float"}}}.evaluate(values));

@@ -68,6 +68,8 @@ TEST_CASE("the tools include only the internal headers that are named for them")
         "launcher/driver/device_info.hpp",
         "launcher/kernels/bundled.hpp",
         "launcher/launch/kernel.hpp",
+        "launcher/memory/copies.hpp",
+        "launcher/memory/texture.hpp",
         "launcher/module/jit_target.hpp",
         "launcher/replay/capture_file.hpp",
         "launcher/replay/take_capture.hpp",

@@ -87,6 +87,26 @@ TEST_CASE("bundles of version 1 open whole") {
     }
 }
 
+TEST_CASE("inspect and abi lock find the image that is built into a program") {
+    const TempFolder folder;
+    const std::string program = folder.path() / "stripped";
+    const std::string lock = folder.path() / "k.lock";
+    REQUIRE(run({"strip", "-o", program, example_program("built-in")}).status == 0);
+    check_says(run({GANTRY_CLI, "inspect", program, "--arch", "sm_90"}).out,
+               {"Particle* particles", "sm_90"});
+    CHECK(run({GANTRY_CLI, "abi", "lock", program, "-o", lock}).status == 0);
+    check_says(contents_of(lock), {"Particle", "sm_80", "sm_90"});
+    CHECK(run({GANTRY_CLI, "abi", "check", lock}).status == 0);
+
+    // This one has the words that start a bundle, as each program that reads them does.
+    check_says(run({GANTRY_CLI, "inspect", example_program("vadd")}).err,
+               {"with no CUDA device code"});
+    std::string bytes = contents_of(program);
+    bytes[bytes.find(std::string{"gantry bundle\n\0\1", 16}) + 200] ^= 1;
+    check_says(run({GANTRY_CLI, "inspect", folder.write("damaged", bytes)}).err,
+               {"a bundle in", "checksum is wrong"});
+}
+
 TEST_CASE("a compiled bundle has every name and type where there is no NVRTC") {
     const Outcome outcome =
         run({GANTRY_CLI, "inspect", case_file("embed/format-1-image.bundle"), "--arch", "sm_80"},

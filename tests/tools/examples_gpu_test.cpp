@@ -24,6 +24,10 @@ std::string output_of(const std::string& example, std::vector<std::string> argum
     return outcome.out;
 }
 
+TEST_CASE("the image pipeline example equals the CPU") {
+    CHECK(output_of("image-pipeline") == "frame 1 matches the CPU\nframe 2 matches the CPU\n");
+}
+
 TEST_CASE("the README's program prints 7") {
     CHECK(output_of("vadd") == "7\n");
 }

@@ -40,6 +40,7 @@ constexpr std::array rows{
     Row{"run/ncu", "ncu", 0.95, run_ncu},
     Row{"run/memory", "the limit for a file of 4 GiB", 1, run_memory},
     Row{"tune/parallel", "compiling and timing in turn", 4, tune_parallel},
+    Row{"tune/expect", "the same search with no --expect", 1 / 1.2, tune_expect},
     Row{"check/tiny-launches", "the program with no checker", 0.85, check_tiny_launches},
     Row{"check/large-kernels", "the program with no checker", 0.99, check_large_kernels},
     Row{"jit/cold", "plain NVRTC", 0.93, nullptr, jit_cold},

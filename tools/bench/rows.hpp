@@ -35,6 +35,7 @@ Measurement run_start(const Device& gpu);
 Measurement run_ncu(const Device& gpu);
 Measurement run_memory(const Device& gpu);
 Measurement tune_parallel(const Device& gpu);
+Measurement tune_expect(const Device& gpu);
 Measurement check_tiny_launches(const Device& gpu);
 Measurement check_large_kernels(const Device& gpu);
 

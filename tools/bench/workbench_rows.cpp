@@ -70,7 +70,10 @@ public:
     void save(std::string_view name, const workbench::Layout& layout,
               const workbench::ReadBytes& read) const {
         workbench::OutputFile output{{file(name), detail::Content::npy}};
-        output.write([&](const detail::Descriptor& open) { write_array(open, layout, read); });
+        output.write([&](const detail::Descriptor& open) {
+            write_array([&](std::size_t at, std::string_view piece) { open.write_at(at, piece); },
+                        layout, read);
+        });
         output.finish();
     }
 };
@@ -186,6 +189,34 @@ Measurement run_memory(const Device& /*gpu*/) {
         });
     }
     return {{static_cast<double>(peak), 512e6}, 0, true};
+}
+
+Measurement tune_expect(const Device& /*gpu*/) {
+    const Scratch scratch;
+    detail::replace_file(scratch.file("narrow.cu"), R"(#include <cuda_bf16.h>
+__global__ void narrow(const float* x, __nv_bfloat16* y, int n) {
+    const int first = blockIdx.x * blockDim.x * ITEMS + threadIdx.x;
+    for (int i = 0; i < ITEMS && first + i * blockDim.x < n; ++i) y[first + i * blockDim.x] = x[first + i * blockDim.x];
+})");
+    const workbench::Layout layout = npy_of("f32", {std::size_t{1} << 26U});
+    scratch.save("x.npy", layout, [&](std::size_t at, std::span<char> bytes) {
+        workbench::fill_random(layout.element, 1, at, bytes);
+    });
+    const auto search = [&](const Words& more) {
+        Words words{"tune",     "narrow.cu",  "narrow",       "in:x.npy", "out:y.npy:N",
+                    "N",        "--size",     "N=67108864",   "--param",  "ITEMS=1,2,4,8",
+                    "--blocks", "64..1024*2", "--per-thread", "ITEMS",    "--json"};
+        words.insert(words.end(), more.begin(), more.end());
+        std::filesystem::remove(scratch.file("tuning.json"));
+        const Run run = run_process(scratch.command(GANTRY_CLI, words));
+        if (nlohmann::json::parse(run.output).at("searches").at(0).at("verdicts").at("right") !=
+            20) {
+            throw workloads::WrongResult{"tune/expect: not every variant is right"};
+        }
+        return run.seconds;
+    };
+    return {
+        compare(3, [&] { return search({"--expect", "x.npy"}); }, [&] { return search({}); }), 0};
 }
 
 Measurement tune_parallel(const Device& gpu) {

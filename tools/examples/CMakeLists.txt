@@ -1,8 +1,8 @@
 enable_language(C)
 
 add_custom_target(examples)
-foreach(file IN ITEMS built_in.cpp from_c.c hash_index.cpp hello.cpp jacobi.cpp many_launches.cpp
-        naive_hasher.cpp salt.cpp sparse_product.cpp tuned_transpose.cpp vadd.cpp)
+foreach(file IN ITEMS built_in.cpp from_c.c hash_index.cpp hello.cpp image_pipeline.cpp jacobi.cpp
+        many_launches.cpp naive_hasher.cpp salt.cpp sparse_product.cpp tuned_transpose.cpp vadd.cpp)
     cmake_path(GET file STEM example)
     string(REPLACE "_" "-" name "example-${example}")
     add_executable(${name} ${file})

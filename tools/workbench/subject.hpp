@@ -13,6 +13,13 @@
 
 namespace gantry::workbench {
 
+struct ReferenceKernel {
+    std::optional<Source> source{};
+    std::optional<Image> image{};  ///< in place of a source
+    std::string kernel{};
+    ShapeWords shape{};
+};
+
 /// What is to be run: code, a kernel in it, and where its arguments come from.
 struct Subject {
     std::optional<Source> source{};
@@ -23,6 +30,7 @@ struct Subject {
     std::optional<OpenCapture> capture{};
     PlanWords words{};  ///< in place of a capture
     Tolerances tolerances{};
+    std::optional<ReferenceKernel> reference{};
 
     std::optional<detail::DeviceInfo> gpu{};
     bool is_for_any_gpu{false};  ///< with none, and no word from the user on the architecture
@@ -30,8 +38,8 @@ struct Subject {
     /// For one with no source.
     [[nodiscard]] Build precompiled(std::string_view name) const;
 
-    /// Checks the arguments against the build.
-    [[nodiscard]] Plan plan_for(const Build& build) const;
+    /// Checks the arguments against the build. `resolved` are the words with their values.
+    [[nodiscard]] Plan plan_for(const Build& build, const PlanWords& resolved) const;
 
     /// What the flags for a grid and a block start from.
     [[nodiscard]] Shape shape_for(const Plan& plan, const Build& build) const;
@@ -42,6 +50,12 @@ struct Subject {
 
 /// The files that a plan reads.
 std::vector<std::string> inputs_of(const Plan& plan);
+
+/// Whether an output is also a file that it reads.
+bool is_input_too(const Plan& plan, const std::string& output);
+
+/// Reads each member of an .npz archive that the plan uses, since only that shows its damage.
+void check_zipped_inputs(const Plan& plan);
 
 /// Refuses an output that cannot be written, or may not. `code` is the files that the kernel came
 /// from.

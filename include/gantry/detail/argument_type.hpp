@@ -33,6 +33,17 @@ enum class ArgumentKind : unsigned char {
     array,
     object,
     unchecked,
+    handle,  ///< a `Texture` or a `Surface`
+};
+
+/// What a texture or a surface is, or what an instruction takes one for.
+struct HandleForm {
+    enum class Shape : unsigned char { linear, row, image, volume, other, untold };
+    enum class Read : unsigned char { untold, floats, integers };
+
+    bool is_surface{false};
+    Shape shape{Shape::untold};
+    Read read{Read::untold};
 };
 
 struct ArgumentType;
@@ -64,6 +75,7 @@ struct ArgumentType {
     MemberList (*members)(){nullptr};            ///< of a class, unless it is too far away
     bool is_enum{false};
     bool is_literal{false};  ///< a number that was written with no type
+    HandleForm handle{};
 };
 
 template <class T, class... Options>

@@ -12,6 +12,7 @@ import sys
 
 from . import _core, _errors, _log, _values
 from ._arrays import pointer, strided, untyped
+from ._boxes import CudaArray, PitchedBuffer, copy
 from ._core import (
     BoundsVerdict,
     CacheUsage,
@@ -45,12 +46,18 @@ from ._errors import (
     TimedOut,
 )
 from ._module import Module, Reload, compile, load, watch
+from ._textures import Surface, Texture
 from ._tuning import TunedVariant, TuningResults
 from ._values import unchecked
 
 __version__: str = _core.version
 
 __all__ = [
+    "CudaArray",
+    "PitchedBuffer",
+    "Surface",
+    "Texture",
+    "copy",
     "ArgumentsRefused",
     "BadInput",
     "BadLaunch",

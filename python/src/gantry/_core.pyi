@@ -240,7 +240,13 @@ class TuningResults:
     @staticmethod
     def read(path: _Path, /) -> TuningResults: ...
     def best(
-        self, device: int, source: Source, kernel: str, size: int, options: CompileOptions, /
+        self,
+        device: int,
+        source: Source,
+        kernel: str,
+        size: int | dict[str, int],
+        options: CompileOptions,
+        /,
     ) -> TunedVariant | None: ...
 
 def connect(
@@ -268,3 +274,56 @@ def device_arch(device: int, /) -> str: ...
 def compile_arch(device: int, /) -> str: ...
 def synchronize(device: int, /) -> None: ...
 def wait_for_device(device: int, /) -> None: ...
+
+class Box:
+    @staticmethod
+    def plain(
+        address: int,
+        element_size: int,
+        extent: Sequence[int],
+        pitch: int,
+        slice_rows: int,
+        is_on_host: bool,
+        /,
+    ) -> Box: ...
+    @staticmethod
+    def array(ordinal: int, element: Element, channels: int, extent: Sequence[int], /) -> Box: ...
+    @staticmethod
+    def pitch_for(row_bytes: int, /) -> int: ...
+    def part(self, origin: Sequence[int], extent: Sequence[int], /) -> Box: ...
+    @property
+    def address(self) -> int: ...
+    @property
+    def reach(self) -> int: ...
+
+def copy_boxes(
+    ordinal: int, source: Box, target: Box, stream: int | None, owners: Sequence[object]
+) -> None: ...
+def handle_of_stream(stream: object, /) -> int: ...
+
+class TextureOptions:
+    def __init__(
+        self,
+        filters: bool,
+        modes: Sequence[int],
+        normalized_coordinates: bool,
+        normalized_values: bool,
+        border: Sequence[float],
+        /,
+    ) -> None: ...
+
+class Handle:
+    @staticmethod
+    def texture(
+        ordinal: int,
+        box: Box,
+        element: Element,
+        channels: int,
+        is_linear: bool,
+        options: TextureOptions,
+        /,
+    ) -> Handle: ...
+    @staticmethod
+    def surface(ordinal: int, array: Box, /) -> Handle: ...
+    @property
+    def native(self) -> int: ...

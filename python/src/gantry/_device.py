@@ -5,14 +5,16 @@ import math
 import operator
 import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar, overload
 
 from . import _core
-from ._arrays import element_for
+from ._arrays import Layout, element_for
+from ._boxes import CudaArray, PitchedBuffer, Shaped, copy_and_wait
 from ._errors import BadRequest
 from ._values import HasArray
 
 Shape = int | Sequence[int]
+_Target = TypeVar("_Target", bound="Buffer | Shaped")
 
 
 def checked_shape(shape: Shape, element: _core.Element) -> tuple[tuple[int, ...], int]:
@@ -69,6 +71,10 @@ class Buffer(HasArray):
     def __repr__(self) -> str:
         return f"<gantry.Buffer {self.dtype}{list(self.shape)} on device {self.device.ordinal}>"
 
+    def _layout(self) -> Layout:
+        size, ordinal = self._element.size, self.device.ordinal
+        return Layout(self.address, self.shape, None, size, self.dtype, ordinal)
+
     def __dlpack_device__(self) -> tuple[int, int]:
         return 2, self.device.ordinal
 
@@ -109,19 +115,39 @@ class Device:
         """A buffer whose elements are not initialised."""
         return Buffer(self, shape, dtype)
 
-    def upload(self, array: Any, to: Buffer | None = None) -> Buffer:
+    def allocate_pitched(self, shape: Shape, dtype: Any, channels: int = 1) -> PitchedBuffer:
+        """An image or a volume, such as `(height, width)`, whose rows are padded."""
+        extent, _ = checked_shape(shape, element_for(dtype))
+        return PitchedBuffer(self.ordinal, extent, dtype, channels)
+
+    def allocate_array(self, shape: Shape, dtype: Any, channels: int = 1) -> CudaArray:
+        """A CUDA array of one to three dimensions, with one, two or four channels."""
+        extent, _ = checked_shape(shape, element_for(dtype))
+        return CudaArray(self.ordinal, extent, dtype, channels)
+
+    @overload
+    def upload(self, array: Any, to: None = None) -> Buffer: ...
+    @overload
+    def upload(self, array: Any, to: _Target) -> _Target: ...
+    def upload(self, array: Any, to: Buffer | Shaped | None = None) -> Buffer | Shaped:
         """Copies a NumPy array to a new buffer, or to `to`, after the work on every stream."""
         host = importlib.import_module("numpy").asarray(array, order="C")
+        if isinstance(to, Shaped):
+            copy_and_wait(host, to)
+            return to
         buffer = Buffer(self, host.shape, host.dtype) if to is None else to
         if (element_for(host.dtype).name, host.shape) != (buffer.dtype, buffer.shape):
             raise BadRequest(f"{host.dtype}{list(host.shape)} cannot be copied to {buffer}")
         buffer._memory.copy(host.ctypes.data, True)
         return buffer
 
-    def download(self, buffer: Buffer) -> Any:
+    def download(self, buffer: Buffer | Shaped) -> Any:
         """Copies a buffer to a new NumPy array, after the work on every stream."""
         host = importlib.import_module("numpy").empty(buffer.shape, numpy_type(buffer.dtype))
-        buffer._memory.copy(host.ctypes.data, False)
+        if isinstance(buffer, Shaped):
+            copy_and_wait(buffer, host)
+        else:
+            buffer._memory.copy(host.ctypes.data, False)
         return host
 
     def synchronize(self) -> None:

@@ -54,12 +54,15 @@ class TuningResults:
         self,
         source: Path | Source,
         kernel: str,
-        problem_size: int,
+        problem_size: int | dict[str, int],
         *,
         device: Any = None,
         **options: "Unpack[Options]",
     ) -> TunedVariant | None:
-        """The best for the nearest size. None if no search had this source, options and GPU."""
+        """The best for the nearest size. None if no search had this source, options and GPU.
+
+        A dict has the sizes by the names that `gantry tune --size` gave them.
+        """
         code, ordinal = source_of(source), ordinal_of(device)
         variant = self._results.best(ordinal, code, kernel, problem_size, native_options(options))
         return None if variant is None else TunedVariant(variant, code, ordinal)

@@ -9,16 +9,31 @@ from collections.abc import Mapping
 from typing import Any
 
 from . import _core
-from ._arrays import Unfit, Waived, array_for, element_for, layout_of, pointer
+from ._arrays import Layout, Unfit, Waived, array_for, element_for, layout_of, pointer
 from ._errors import ArgumentsRefused
 
-_Known = _core.Array | _core.Typed | _core.Members
+_Known = _core.Array | _core.Typed | _core.Members | _core.Handle
 
 
 class HasArray:
     """A class of the package's own that stands for an array."""
 
     _array: _core.Array
+
+    def _layout(self) -> Layout | None:
+        """Of one that is in plain memory with no gaps."""
+        return None
+
+
+class HasHandle:
+    """A texture or a surface."""
+
+    _handle: _core.Handle
+
+    @property
+    def native(self) -> int:
+        """The cudaTextureObject_t or cudaSurfaceObject_t."""
+        return self._handle.native
 
 
 def unchecked(value: Any) -> _core.Typed:
@@ -128,6 +143,8 @@ def _from_python(value: Any) -> _Known | None:
 def _converted(value: Any) -> _Known:
     if isinstance(value, HasArray):
         return value._array
+    if isinstance(value, HasHandle):
+        return value._handle
     if _is_numpy_scalar(value):
         return _from_numpy_scalar(value)
     waived = value if isinstance(value, Waived) else Waived(value)

@@ -1,4 +1,7 @@
+#include "launcher/driver/device_state.hpp"
 #include "launcher/driver/driver.hpp"
+#include "launcher/memory/texture.hpp"
+#include "ptx/os/access.hpp"
 #include "tests/launcher/recorded/fixture.hpp"
 #include "tests/support/log.hpp"
 
@@ -21,12 +24,23 @@ void use_memory(const Device& gpu, const Stream& stream, Buffer<float>& values) 
     gpu.enable_access(Device{1});
 }
 
+void use_textures(const Device& gpu, const Stream& stream) {
+    const CudaArray<float> array{gpu, 2, 2};
+    stream.copy(gpu.allocate_pitched<float>({2, 2}), array);
+    const Texture texture{gpu, array};
+    const Surface surface{array};
+    const detail::ContextScope scope{*detail::Access::state(gpu)->context};
+    static_cast<void>(detail::find_texture(texture.native(), false));
+    static_cast<void>(detail::find_texture(surface.native(), true));
+}
+
 void use_everything(const Image& ptx, CUcontext hosts) {
     const Device gpu;
     const Stream stream{gpu};
     const Event event{gpu};
     auto values = gpu.upload(std::vector(4, 1.0F));
     use_memory(gpu, stream, values);
+    use_textures(gpu, stream);
     static_cast<void>(Stream::adopt(Device::adopt(gpu.native()), stream.native()).priority());
     static_cast<void>(Device::adopt(hosts));
 
@@ -70,10 +84,11 @@ TEST_CASE_FIXTURE(Recorded,
     log.set_level(level);
     use_everything(ptx, hosts);
     const std::vector<std::string> calls = recording().calls;
-    // All of the driver's table but the two that name errors, and cuMemGetInfo.
+    // All of the driver's table but the two that name errors, cuMemGetInfo, and the two for a
+    // graph's user objects, which only Python needs.
     constexpr std::size_t in_table =
         (sizeof(detail::Driver) - sizeof(detail::DriverLibrary)) / sizeof(detail::Driver::init);
-    CHECK(std::set(calls.begin(), calls.end()).size() == in_table - 3);
+    CHECK(std::set(calls.begin(), calls.end()).size() == in_table - 5);
 
     for (std::size_t i = 0; i < calls.size(); ++i) {
         const std::string& call = calls[i];

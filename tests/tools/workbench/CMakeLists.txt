@@ -9,7 +9,9 @@ gantry_test_program(workbench-tests
     terminal_test.cpp
     outputs_test.cpp
     programs_test.cpp
+    archive_test.cpp
     run_test.cpp
+    sizes_test.cpp
     tune_test.cpp)
 # A sanitizer does not start under a limit on memory.
 if(NOT GANTRY_SANITIZE AND NOT GANTRY_SANITIZE_THREADS)

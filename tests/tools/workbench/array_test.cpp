@@ -73,7 +73,8 @@ for n, (name, shape, end, order) in enumerate(itertools.product(types, shapes, '
         CHECK((array.layout.element.size > 8 || bytes == desk.read(number + ".raw")));
         OutputFile copy{{desk.path() / (number + ".copy"), Content::npy}};
         copy.write([&](const detail::Descriptor& file) {
-            write_array(file, array.layout, reading(bytes));
+            write_array([&](std::size_t at, std::string_view piece) { file.write_at(at, piece); },
+                        array.layout, reading(bytes));
         });
         copy.finish();
     }

@@ -146,6 +146,8 @@ TEST_CASE("tuning results of version 2 are read and written back whole") {
     CHECK(tuning_text(file) == text);
     CHECK(present(file.searches.at(0).compiled_with).options == Words{"use_fast_math"});
     CHECK(present(file.searches.at(0).variants.at(1).headers).size() == 2);
+    CHECK(file.searches.at(0).sizes.at("COLS") == 100);
+    CHECK(file.searches.at(0).variants.at(2).verdict == detail::Verdict::out_of_bounds);
 }
 
 }  // namespace gantry::test

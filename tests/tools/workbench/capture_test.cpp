@@ -2,6 +2,7 @@
 #include "launcher/replay/captured_code.hpp"
 #include "ptx/os/wire.hpp"
 #include "tests/launcher/recorded/fixture.hpp"
+#include "tests/launcher/texture_cases.hpp"
 #include "tests/tools/workbench/workbench.hpp"
 #include "tools/workbench/plan/build.hpp"
 #include "tools/workbench/plan/plan.hpp"
@@ -388,6 +389,47 @@ TEST_CASE("a capture that claims too many buffers is refused by their count alon
     bytes.replace(32, 8, raw_bytes(std::vector{size})).replace(40, 32, detail::bytes_of(sum));
     check_failure(run_gantry({"replay", folder.write("k.capture", bytes)}), 2,
                   {"more than the limit of 1048576 buffers"});
+}
+
+TEST_CASE_FIXTURE(Capturing,
+                  "a capture has its textures and surfaces and the golden one opens whole") {
+    {
+        const Device gpu;
+        const CudaArray<float> total{gpu, 4, 2};
+        auto image = gpu.allocate_pitched<float>({4, 2});
+        gpu.upload(counting<float>(8), total);
+        gpu.upload(counting<float>(8), image);
+        setenv("GANTRY_CAPTURE", "add_into", 1);
+        gpu.load(Source::text(texture_kernels))
+            .kernel("add_into")
+            .launch({2, 4}, Texture{gpu, image, {.filter = TextureFilter::linear}}, Surface{total});
+        unsetenv("GANTRY_CAPTURE");
+    }
+    for (const std::string& path : {file(), case_file("workbench/format-2.capture").string()}) {
+        const std::vector<detail::CapturedTexture> textures =
+            workbench::open_capture(path).launch.textures;
+        REQUIRE(textures.size() == 2);
+        CHECK(textures[0].form.pitch == 512);
+        CHECK(textures[0].form.filter == CU_TR_FILTER_MODE_LINEAR);
+        CHECK(textures[1].form.is_surface);
+        CHECK(textures[1].form.extent == std::array<std::size_t, 3>{4, 2, 0});
+        check_says(must(0, {"replay", path, "--dry-run"}),
+                   {"image: float32[256]", "total: float32[8]"});
+        const workbench::Outcome outcome = replayed_here(path);
+        CHECK_MESSAGE(outcome.verdict == detail::Verdict::right, outcome.message);
+    }
+}
+
+TEST_CASE_FIXTURE(Capturing, "a replay says so when a texture's handle was in memory") {
+    const Device gpu;
+    const Texture image{gpu, CudaArray<float>{gpu, 4, 2}};
+    const Module module = gpu.load(Source::text(texture_kernels));
+    module.set("bound", image);
+    setenv("GANTRY_CAPTURE", "from_variable", 1);
+    module.kernel("from_variable").launch({1, 1}, gpu.allocate<float>(1));
+    unsetenv("GANTRY_CAPTURE");
+    check_says(gantry({"replay", file()}).err,
+               {"reads the handle of a texture or a surface from memory"});
 }
 
 }  // namespace gantry::test

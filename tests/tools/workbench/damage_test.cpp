@@ -11,8 +11,8 @@ TEST_CASE(
     "result") {
     check_damaged(workbench::npy_header({present(detail::number_called("c64")).format, {30, 4}}),
                   fuzz::npy);
-    const std::string capture = contents_of(case_file("workbench/format-1.capture"));
-    check_damaged(capture.substr(capture.rfind("\3sum")), fuzz::capture);
+    const std::string capture = contents_of(case_file("workbench/format-2.capture"));
+    check_damaged(capture.substr(capture.rfind("\10add_into")), fuzz::capture);
     check_damaged(contents_of(case_file("workbench/format-1.tuning.json")), fuzz::tuning);
     check_damaged("box.v[1]={f32:2,null}\nbox.p=random:3x4:f32\n(A + 2) * 3 <= 9 || !float",
                   fuzz::words);

@@ -1,8 +1,10 @@
 #include "tests/support/gpu.hpp"
 #include "launcher/driver/context.hpp"
+#include "tests/launcher/texture_cases.hpp"
 #include "tests/support/toolkit.hpp"
 #include "tests/tools/workbench/programs.hpp"
 #include "tests/tools/workbench/workbench.hpp"
+#include "tools/workbench/run/device_comparison.hpp"
 
 #include <bit>
 #include <csignal>
@@ -379,6 +381,116 @@ __global__ void gather(const Parts* parts, float* out, const float** first, int 
     desk.must(0, {"tune", "k.capture", "-o", "blocks.json"});
     CHECK(TuningResults::read(desk.path() / "blocks.json")
               .best(gpu, Source::text(code), "gather", n, {.defines = {{"SCALE", "3"}}}));
+}
+
+TEST_CASE("the GPU's comparison of two arrays gives what the host's does") {
+    const Device gpu = require_gpu();
+    workbench::DeviceComparison comparison{gpu};
+    const auto check_same = [&](const workbench::Layout& layout, workbench::NumberFormat reference,
+                                const std::vector<char>& values,
+                                const std::vector<char>& expected) {
+        workbench::Comparer on_host{layout, reference, {}};
+        workbench::Comparer on_device{layout, reference, {}};
+        on_host.add(0, {values.data(), values.size()}, {expected.data(), expected.size()});
+        comparison.compare(on_device, gpu.upload(values), gpu.upload(expected));
+        CHECK(difference_text(on_device.result("x", "y")) ==
+              difference_text(on_host.result("x", "y")));
+        return on_host.result("x", "y").wrong;
+    };
+    const std::vector<char> noise = random_values<char>((std::size_t{1} << 20U) + 24, 1);
+    std::vector<char> changed = noise;
+    for (std::size_t at = 200'000; at < changed.size(); at += 997) {
+        changed[at] ^= static_cast<char>(1U << (at % 8));
+    }
+    for (const char* type : {"i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "bf16",
+                             "f32", "f64", "e4m3", "e5m2"}) {
+        CAPTURE(type);
+        const workbench::NumberFormat own = present(detail::number_called(type)).format;
+        const workbench::Layout layout{own, {noise.size() / own.size}};
+        CHECK(check_same(layout, own, noise, noise) == 0);
+        CHECK(check_same(layout, own, noise, changed) > 100);
+        std::vector<double> wide;
+        workbench::decode_values(own, {changed.data(), changed.size()}, wide);
+        const std::string bytes = raw_bytes(wide);
+        CHECK(check_same(layout, {detail::Kind::floating, 8}, noise, {bytes.begin(), bytes.end()}) >
+              100);
+    }
+    const workbench::StructLayout members{
+        8, {{"mass", 0, {detail::Kind::floating, 4}}, {"id", 6, {detail::Kind::integer, 2}}}};
+    CHECK(check_same({.element = {detail::Kind::bytes, 8},
+                      .shape = {noise.size() / 8},
+                      .of_struct = members},
+                     {}, noise, changed) > 100);
+
+    std::vector<char> zeros(std::size_t{3} << 20U);
+    CHECK_FALSE(comparison.differs(gpu.upload(zeros), std::nullopt));
+    const auto untouched = gpu.upload(zeros);
+    zeros.back() = 1;
+    CHECK(comparison.differs(gpu.upload(zeros), std::nullopt));
+    CHECK(comparison.differs(gpu.upload(zeros), untouched));
+    CHECK_FALSE(comparison.differs(gpu.upload(zeros), gpu.upload(zeros)));
+}
+
+TEST_CASE("a search over sizes is checked against a plain kernel") {
+    require_gpu();
+    const Desk desk{real_driver};
+    desk.write("k.cu", R"(
+__global__ void plain(const float* x, float* y, int n) { const int i = blockIdx.x * blockDim.x + threadIdx.x; if (i < n) y[i] = 2 * x[i]; }
+template <int ITEMS> __global__ void twice(const float* x, float* y, int n) {
+    const int first = (blockIdx.x * blockDim.x + threadIdx.x) * ITEMS;
+    if (first + ITEMS <= n) for (int i = first; i < first + ITEMS; ++i) y[i] = 2 * x[i];
+})");
+    const Words common{"random:N",       "zeros:N",         "N",    "--size",
+                       "N=1002,4194304", "--expect-kernel", "plain"};
+    const nlohmann::json searches = desk.json(0, Words{"tune", "k.cu", "twice<ITEMS>", "--param",
+                                                       "ITEMS=1,3,4", "--per-thread", "ITEMS"} +
+                                                     common)
+                                        .at("searches");
+    for (const nlohmann::json& search : searches) {
+        CHECK(search.at("verdicts").at("right") == 2);
+        CHECK(search.at("verdicts").at("wrong") == 1);
+    }
+    CHECK(searches.size() == 2);
+    check_says(desk.must(1, Words{"run", "k.cu", "twice<3>"} + common),
+               {"matches\n", "y differs from the kernel plain in 1 of 4194304 values",
+                "first: y[4194303] is 0"});
+}
+
+TEST_CASE("a launch with a texture and a surface is captured and replayed") {
+    const Device gpu = require_gpu();
+    const Desk desk{real_driver};
+    const CudaArray<float> total{gpu, 1000, 1100};
+    auto image = gpu.allocate_pitched<float>({1000, 1100});
+    gpu.upload(random_values<float>(1'100'000, 1), total);
+    gpu.upload(random_values<float>(1'100'000, 2), image);
+    // NOLINTBEGIN(concurrency-mt-unsafe)
+    const auto capture = [&](const char* name, const LaunchConfig& config,
+                             const auto&... arguments) {
+        setenv("GANTRY_CAPTURE", name, 1);
+        setenv("GANTRY_CAPTURE_FILE", (desk.path() / name).c_str(), 1);
+        gpu.load(Source::text(texture_kernels)).kernel(name).launch(config, arguments...);
+        unsetenv("GANTRY_CAPTURE");
+        unsetenv("GANTRY_CAPTURE_FILE");
+    };
+    // NOLINTEND(concurrency-mt-unsafe)
+    const CudaArray<float> volume{gpu, 2, 2, 2};
+    gpu.upload(counting<float>(8), volume);
+    capture("add_into", {1100, 1000}, Texture{gpu, image, {.filter = TextureFilter::linear}},
+            Surface{total});
+    capture("fetch", {1, 8}, Texture{gpu, gpu.upload(counting<float>(8))},
+            gpu.upload(std::vector<float>(8)));
+    capture("sample_volume", {1, 1}, Texture{gpu, volume}, gpu.upload(std::vector<float>(1)));
+    check_says(desk.must(0, {"replay", "add_into"}),
+               {"total matches the capture in 1100000 values"});
+    check_says(desk.must(1, {"replay", "add_into", "--grid", "1099"}),
+               {"total differs from the capture in 1000 of"});
+    check_says(desk.must(0, {"replay", "fetch"}), {"out matches the capture in 8 values"});
+    check_says(desk.must(0, {"replay", "sample_volume"}), {"out: float32[1] [5]"});
+    CHECK(desk.json(0, {"tune", "add_into", "--param", "UNUSED=1,2"})
+              .at("searches")
+              .at(0)
+              .at("verdicts")
+              .at("right") == 2);
 }
 
 }  // namespace gantry::test

@@ -72,6 +72,25 @@ void add_argument_flags(CLI::App& command, WorkRequest& request) {
              "A __constant__ or __device__ variable");
     add_list(command, "--expect", "[NAME=]FILE", request.words.references,
              "What an output should hold");
+    auto* kernel = command
+                       .add_option("--expect-kernel", request.reference,
+                                   "A plain kernel whose outputs are the reference")
+                       ->type_name("[FILE:]NAME")
+                       ->excludes("--expect");
+    workbench::ShapeWords& shape = request.reference_shape;
+    command
+        .add_option("--expect-grid", shape.grid, "Its grid; by default a thread for each element")
+        ->type_name("X[,Y[,Z]]")
+        ->needs(kernel);
+    command.add_option("--expect-block", shape.block, "Its block")
+        ->type_name("X[,Y[,Z]]")
+        ->needs(kernel);
+    command.add_option("--expect-shared", shape.shared, "Its dynamic shared memory")
+        ->type_name("BYTES")
+        ->needs(kernel);
+    add_list(
+        command, "--size", "NAME=VALUES", request.sizes,
+        "Sizes to run at, for counts, numbers and --cover: N=1024,4096 or ROWS,COLS=8x16,32x64");
     add_number(command, "--seed", "S", request.words.seed, std::uint64_t{0}, UINT64_MAX,
                "For what is random");
 }
@@ -119,8 +138,6 @@ void add_tune_command(CLI::App& app, WorkRequest& request) {
                "Try only this many variants, at random");
     add_number(*tune, "--budget-seconds", "SECONDS", options.budget_seconds, 0.001, 1e7,
                "Or only for this long");
-    add_number(*tune, "--size", "N", options.problem_size, std::size_t{1}, SIZE_MAX,
-               "The problem's; by default the elements covered");
     add_number(*tune, "--jobs", "N", options.jobs, 1U, 1024U,
                "Compiles at once; by default one for each core");
     tune->add_option("-o,--output", options.results,

@@ -30,10 +30,14 @@ void print_dry_run(const RunReport& report) {
     constexpr std::array fills{"zeros", "counting from 0", "random", "from ", "as given"};
     fmt::print("{}", byte_map(report.build->signature, dry_block(report)));
     for (const workbench::Region& region : report.plan->regions) {
-        fmt::print("{}: {}, {}{}{}{}\n", printable(region.name), region.layout.text(),
-                   fills.at(static_cast<std::size_t>(region.start.fill)),
-                   printable(region.start.file.path), region.output.empty() ? "" : ", to ",
-                   printable(region.output));
+        fmt::print(
+            "{}: {}, {}{}{}{}\n", printable(region.name), region.layout.text(),
+            fills.at(static_cast<std::size_t>(region.start.fill)),
+            printable(region.start.file.label()), region.output.empty() ? "" : ", to ",
+            printable(region.output.empty() ? ""
+                                            : workbench::ArrayFile{.path = region.output,
+                                                                   .member = region.output_member}
+                                                  .label()));
     }
     for (const BoundsVerdict& one : report.bounds) {
         if (one.verdict == Bounds::unknown) {
@@ -196,7 +200,42 @@ void print_run_text(const RunReport& report) {
     }
 }
 
-void print_run_json(const RunReport& report) {
+void print_run_head(const workbench::Size& size) {
+    for (const Define& one : size) {
+        fmt::print("{:>10} ", printable(one.name));
+    }
+    fmt::print("{:>16} {:>10} {:>10} {:>8}  result\n", "grid", "block", "time", "GB/s");
+}
+
+void print_run_row(const RunReport& report) {
+    const workbench::Outcome& outcome = report.outcome;
+    const bool is_right = outcome.verdict == detail::Verdict::right;
+    const bool has_shape = is_right || outcome.verdict == detail::Verdict::wrong;
+    const auto times = is_right ? outcome.times : std::nullopt;
+    for (const Define& one : report.size) {
+        fmt::print("{:>10} ", one.value);
+    }
+    std::string result = outcome.comparisons.empty() ? "ran" : coloured("matches", Colour::green);
+    if (!is_right) {
+        result = fmt::format(
+            "{}\n    {}",
+            coloured(detail::verdict_words.at(static_cast<std::size_t>(outcome.verdict)),
+                     Colour::red),
+            detail::hanging(detail::clean_lines(outcome.message), 4));
+    } else if (report.gpu.empty()) {
+        result = "fits";
+    }
+    fmt::print(
+        "{:>16} {:>10} {:>10} {:>8}  {}\n",
+        has_shape ? workbench::extent_text(outcome.geometry.grid) : "",
+        has_shape ? workbench::extent_text(outcome.geometry.block) : "",
+        times ? time_text(times->median) : "",
+        times ? fmt::format("{:.1f}", static_cast<double>(outcome.traffic) / times->median / 1e3)
+              : "",
+        result);
+}
+
+Json run_json(const RunReport& report) {
     const workbench::Outcome& outcome = report.outcome;
     const bool has_run =
         outcome.verdict == detail::Verdict::right || outcome.verdict == detail::Verdict::wrong;
@@ -221,7 +260,10 @@ void print_run_json(const RunReport& report) {
     } else {
         add_results(json, outcome);
     }
-    print_json(json);
+    for (const Define& one : report.size) {
+        json["sizes"][one.name] = std::stoull(one.value);
+    }
+    return json;
 }
 
 }  // namespace gantry::cli

@@ -45,6 +45,27 @@ void open_code(Subject& subject, const std::string& file, const WorkRequest& req
     }
 }
 
+/// Where the name starts in `[FILE:]NAME`. It may have `::` in it.
+std::size_t start_of_kernel(std::string_view word) {
+    return detail::replaced(word, "::", "  ").rfind(':') + 1;
+}
+
+std::string file_of_reference(const WorkRequest& request) {
+    return request.reference.substr(
+        0, std::max<std::size_t>(start_of_kernel(request.reference), 1) - 1);
+}
+
+workbench::ReferenceKernel open_reference(const Subject& subject, const WorkRequest& request) {
+    Subject other = subject;
+    if (const std::string file = file_of_reference(request); !file.empty()) {
+        other.source.reset();
+        other.image.reset();
+        open_code(other, file, request);
+    }
+    return {other.source, other.image, request.reference.substr(start_of_kernel(request.reference)),
+            request.reference_shape};
+}
+
 bool wants_compile(const WorkRequest& request) {
     const CompileFlags& flags = request.flags;
     return !flags.defines.empty() || !flags.include_dirs.empty() || !flags.nvrtc_options.empty() ||
@@ -86,7 +107,8 @@ void tell_of_gaps(const detail::CapturedLaunch& launch, const WorkRequest& reque
 
 void open_captured(Subject& subject, const WorkRequest& request) {
     const workbench::PlanWords& words = request.words;
-    if (!words.arguments.empty() || !words.variables.empty() || !words.references.empty()) {
+    if (!words.arguments.empty() || !words.variables.empty() || !words.references.empty() ||
+        !request.reference.empty()) {
         detail::fail(ErrorCode::bad_request,
                      "{} is a capture, which has its own arguments, variables and reference",
                      request.file);
@@ -168,8 +190,12 @@ Subject open_subject(const WorkRequest& request, const std::optional<detail::Dev
                      "cannot change it",
                      subject.image->name());
     }
-    if (subject.source && subject.options.arch.empty()) {
-        subject.is_for_any_gpu = !gpu;
+    if (!request.reference.empty()) {
+        subject.reference = open_reference(subject, request);
+    }
+    if ((subject.source || (subject.reference && subject.reference->source)) &&
+        subject.options.arch.empty()) {
+        subject.is_for_any_gpu = !gpu && subject.source;
         subject.options.arch = gpu ? arch_to_compile(*gpu, subject.options.use_cache)
                                    : std::string{detail::default_arch};
     }
@@ -177,7 +203,7 @@ Subject open_subject(const WorkRequest& request, const std::optional<detail::Dev
 }
 
 std::vector<std::string> code_files(const WorkRequest& request) {
-    std::vector<std::string> files{request.file, request.source};
+    std::vector<std::string> files{file_of_reference(request), request.file, request.source};
     std::erase(files, "");
     return files;
 }

@@ -19,6 +19,9 @@ struct WorkRequest {
     std::string kernel;
     workbench::PlanWords words;
     workbench::ShapeWords shape;
+    std::vector<std::string> sizes;
+    std::string reference;
+    workbench::ShapeWords reference_shape;
     workbench::Tolerances tolerances;
     workbench::TimingOptions timing;
     CompileFlags flags;
@@ -53,7 +56,7 @@ std::optional<detail::DeviceInfo> gpu_for(const WorkRequest& request, const work
 workbench::Subject open_subject(const WorkRequest& request,
                                 const std::optional<detail::DeviceInfo>& gpu);
 
-/// The files that the command line names for code.
+/// The files that the command line names for code. That of the kernel itself is the last.
 std::vector<std::string> code_files(const WorkRequest& request);
 
 }  // namespace gantry::cli

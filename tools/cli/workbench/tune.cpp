@@ -14,6 +14,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <list>
 #include <string>
 #include <utility>
 
@@ -97,8 +98,8 @@ std::string gist_of(const TriedVariant& variant) {
 
 void print_search(const TuningSearch& search) {
     constexpr std::size_t shown = 5;
-    fmt::print("{} on {}, at size {}: {} of {} tried\n", detail::printable(search.kernel),
-               detail::printable(search.gpu), search.problem_size, search.variants.size(),
+    fmt::print("{} on {}, at {}: {} of {} tried\n", detail::printable(search.kernel),
+               detail::printable(search.gpu), workbench::size_text(search), search.variants.size(),
                detail::counted(search.variant_count, "variant"));
     const std::vector<const TriedVariant*> all = workbench::ranked(search);
     for (std::size_t i = 0; i < all.size(); ++i) {
@@ -123,6 +124,7 @@ Json search_json(const TuningSearch& search) {
     Json json{{"kernel", search.kernel},
               {"gpu", search.gpu},
               {"problem_size", search.problem_size},
+              {"sizes", search.sizes},
               {"variant_count", search.variant_count},
               {"tried", search.variants.size()},
               {"best", nullptr}};
@@ -208,28 +210,69 @@ workbench::TuneOptions tune_options(const WorkRequest& request) {
         fmt::format("{}|{}|{}|{}|{}|{}|{}|{}|{}|{}", grid, block, cover, per_thread, cluster,
                     shared, is_cooperative, detail::joined(request.space.constraints, "|"),
                     options.timeout, request.flags.time_limit);
+    if (const workbench::ShapeWords& own = request.reference_shape; !request.reference.empty()) {
+        options.setup += fmt::format("|{}|{}|{}|", own.grid, own.block, own.shared);
+    }
     return options;
 }
 
-void print_dry_search(const WorkRequest& request, const workbench::Tuner& tuner) {
-    const TuningSearch& search = tuner.search();
-    const std::size_t left = tuner.variants_left().size();
-    if (request.json) {
-        print_json({{"kernel", search.kernel},
-                    {"problem_size", search.problem_size},
-                    {"variant_count", search.variant_count},
-                    {"to_try", left}});
-    } else {
-        fmt::print(
-            "{} at size {}: {}, and {} to try.\nThe arguments fit the first that compiles. Nothing "
-            "was launched.\n",
-            detail::printable(search.kernel), search.problem_size,
-            detail::counted(search.variant_count, "variant"), left);
+/// What `--size` says, or else the product of the named sizes.
+std::size_t problem_size_of(const std::string& expression, const workbench::Size& size,
+                            const workbench::Constants& constants) {
+    std::string text = expression;
+    for (const Define& one : expression.empty() ? size : workbench::Size{}) {
+        text += (text.empty() ? "" : " * ") + one.name;
     }
+    const std::int64_t value =
+        text.empty() ? 0 : workbench::Expression{text, constants.scope}.evaluate(constants.values);
+    if (value < 1 && !expression.empty()) {
+        detail::fail(ErrorCode::bad_request, "--size is {}, and must be at least 1", value);
+    }
+    return static_cast<std::size_t>(value);
 }
 
+/// The search at one size.
+struct SizedSearch {
+    SizedSearch(const workbench::Subject& subject, const WorkRequest& request,
+                workbench::TuneOptions its_options)
+        : options{std::move(its_options)},
+          space{words_for(subject, request), request.shape,
+                workbench::Constants{subject.options.defines, options.size}},
+          tuner{subject, space, options} {}
+
+    static workbench::SpaceWords words_for(const workbench::Subject& subject,
+                                           const WorkRequest& request) {
+        workbench::SpaceWords words = request.space;
+        words.kernel = subject.kernel;
+        return words;
+    }
+
+    workbench::TuneOptions options;
+    workbench::Space space;
+    workbench::Tuner tuner;
+};
+
+/// It gives the same as JSON.
+Json tell_of_dry_search(const WorkRequest& request, const workbench::Tuner& tuner) {
+    tuner.check_some_launch_fits();
+    check_zipped_inputs(tuner.plan());
+    const TuningSearch& search = tuner.search();
+    const std::size_t left = tuner.variants_left().size();
+    if (!request.json) {
+        fmt::print("{} at {}: {}, and {} to try.\n", detail::printable(search.kernel),
+                   workbench::size_text(search), detail::counted(search.variant_count, "variant"),
+                   left);
+    }
+    return {{"kernel", search.kernel},
+            {"problem_size", search.problem_size},
+            {"sizes", search.sizes},
+            {"variant_count", search.variant_count},
+            {"to_try", left}};
+}
+
+/// Adds the search to `finished`, unless other ranks are still at it.
 ExitStatus search_with(workbench::Tuner& tuner, const WorkRequest& request,
-                       const workbench::TuneOptions& options) {
+                       const workbench::TuneOptions& options, std::vector<TuningSearch>& finished) {
     const workbench::Rank& rank = options.rank;
     ProgressBar bar{rank.count == 1 ? "" : fmt::format("rank {}: ", rank.index),
                     options.budget_seconds};
@@ -257,10 +300,40 @@ ExitStatus search_with(workbench::Tuner& tuner, const WorkRequest& request,
              found.variants.size(), wanted);
         return ExitStatus::done;
     }
-    print_searches(request, options.results, {&found, 1});
+    finished.push_back(found);
     // One rank's failure would make mpirun end the others.
     const bool may_get_better = rank.count > 1 && found.variants.size() < wanted;
     return found.best() != nullptr || may_get_better ? ExitStatus::done : ExitStatus::check_failed;
+}
+
+ExitStatus dry_searches(const WorkRequest& request, const std::list<SizedSearch>& searches) {
+    Json all = Json::array();
+    for (const SizedSearch& search : searches) {
+        all.push_back(tell_of_dry_search(request, search.tuner));
+    }
+    if (request.json) {
+        print_json(all.size() == 1 ? all.front() : Json{{"searches", all}});
+    } else {
+        fmt::print("The arguments fit the first that compiles. Nothing was launched.\n");
+    }
+    return ExitStatus::done;
+}
+
+ExitStatus run_searches(const WorkRequest& request, std::list<SizedSearch>& searches) {
+    ExitStatus status = ExitStatus::done;
+    std::vector<TuningSearch> finished;
+    for (SizedSearch& search : searches) {
+        if (searches.size() > 1 && search.options.rank.index == 0) {
+            tell("At {}:\n", workbench::size_text(search.options.size));
+        }
+        if (search_with(search.tuner, request, search.options, finished) != ExitStatus::done) {
+            status = ExitStatus::check_failed;
+        }
+    }
+    if (!finished.empty()) {
+        print_searches(request, searches.front().options.results, finished);
+    }
+    return status;
 }
 
 }  // namespace
@@ -273,24 +346,29 @@ ExitStatus tune_kernel(const WorkRequest& request) {
         detail::fail(ErrorCode::bad_request,
                      "tune takes a file and a kernel, a capture, or --merge");
     }
-    const workbench::TuneOptions options = tune_options(request);
+    workbench::TuneOptions options = tune_options(request);
+    const workbench::Sizes sizes{request.sizes};
     workbench::Subject subject = open_subject(request, gpu_for(request, options.rank));
     if (subject.options.time_limit.count() == 0) {
         subject.options.time_limit = std::chrono::minutes{10};
     }
-    workbench::SpaceWords words = request.space;
-    words.kernel = subject.kernel;
-    const workbench::Space space{words, request.shape, subject.options.defines};
-    workbench::Tuner tuner{subject, space, options};
-    std::vector<std::string> inputs = inputs_of(tuner.plan());
-    std::ranges::copy(code_files(request), std::back_inserter(inputs));
-    workbench::check_can_write(outputs_of(request, options.results), inputs);
-    if (request.is_dry) {
-        tuner.check_some_launch_fits();
-        print_dry_search(request, tuner);
-        return ExitStatus::done;
+    if (subject.capture && sizes.all.size() > 1) {
+        detail::fail(ErrorCode::bad_request, "{} is a capture, which has one size", request.file);
     }
-    return search_with(tuner, request, options);
+    workbench::KeptBuilds builds;
+    options.kept_builds = sizes.all.size() > 1 ? &builds : nullptr;
+    options.budget_seconds /= static_cast<double>(sizes.all.size());
+    std::list<SizedSearch> searches;
+    for (const workbench::Size& size : sizes.all) {
+        options.size = size;
+        options.problem_size = problem_size_of(sizes.problem_size, size,
+                                               workbench::Constants{subject.options.defines, size});
+        std::vector<std::string> inputs =
+            inputs_of(searches.emplace_back(subject, request, options).tuner.plan());
+        std::ranges::copy(code_files(request), std::back_inserter(inputs));
+        workbench::check_can_write(outputs_of(request, options.results), inputs);
+    }
+    return request.is_dry ? dry_searches(request, searches) : run_searches(request, searches);
 }
 
 }  // namespace gantry::cli

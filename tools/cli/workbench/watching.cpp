@@ -9,23 +9,34 @@
 
 namespace gantry::cli {
 
-// From the words and not from a plan, since mending a file must end an error too.
-WatchedFiles::WatchedFiles(const WorkRequest& request) : paths_{code_files(request)} {
+namespace {
+
+void add_files_in(const workbench::PlanWords& all, std::vector<std::string>& paths) {
     using workbench::parse_assignment;
-    for (const auto* words : {&request.words.arguments, &request.words.variables}) {
+    for (const auto* words : {&all.arguments, &all.variables}) {
         for (const std::string& word : *words) {
             const std::string value = parse_assignment(word).value;
             for (const std::string& item :
                  value.starts_with('{') ? workbench::items_in_braces(value) : std::vector{value}) {
                 if (const auto buffer = workbench::parse_buffer(item);
                     buffer && buffer->fill == workbench::Fill::file) {
-                    paths_.push_back(buffer->file.path);
+                    paths.push_back(buffer->file.path);
                 }
             }
         }
     }
-    for (const std::string& word : request.words.references) {
-        paths_.push_back(workbench::parse_array_name(parse_assignment(word).value).path);
+    for (const std::string& word : all.references) {
+        paths.push_back(workbench::parse_array_name(parse_assignment(word).value).path);
+    }
+}
+
+}  // namespace
+
+// From the words and not from a plan, since mending a file must end an error too.
+WatchedFiles::WatchedFiles(const WorkRequest& request) : paths_{code_files(request)} {
+    const std::vector<Define> defines = options_from(request.flags).defines;
+    for (const workbench::Size& size : workbench::Sizes{request.sizes}.all) {
+        add_files_in(with_values(request.words, workbench::Constants{defines, size}), paths_);
     }
     seen_ = stamps();
 }

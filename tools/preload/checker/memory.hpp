@@ -72,6 +72,11 @@ public:
         return device_.joined(address, allocation, wanted);
     }
 
+    [[nodiscard]] bool may_have_handle(std::uint64_t handle,
+                                       bool is_surface) const noexcept override {
+        return circumstances_.is_device_guessed || device_.may_have_handle(handle, is_surface);
+    }
+
     [[nodiscard]] bool exists(const detail::Context& owner) const noexcept override {
         return device_.exists(owner);
     }

@@ -71,6 +71,8 @@ std::string_view word_for_finding(const Finding& finding) {
             return word_for_memory(std::get<detail::LocatedPointer>(finding.facts).info);
         case FindingKind::misaligned_pointer:
             return "misaligned";
+        case FindingKind::bad_handle:
+            return "texture";
         default:
             return "shape";
     }

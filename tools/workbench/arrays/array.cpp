@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <numeric>
@@ -37,7 +38,9 @@ std::string Layout::place_of(std::size_t offset) const {
     if (element.is_complex) {
         part = inside == 0 ? ".real" : ".imag";
     } else if (element.is_opaque() && element.bytes() != 1) {
-        part = fmt::format(", byte {}", inside);
+        const auto member = std::ranges::find(of_struct.members, inside, &StructMember::offset);
+        const bool is_named = member != of_struct.members.end() && !member->format.is_opaque();
+        part = is_named ? '.' + member->path : fmt::format(", byte {}", inside);
     }
     return fmt::format("[{}]{}", fmt::join(index, ", "), part);
 }
@@ -115,7 +118,10 @@ void decode_values(NumberFormat format, std::string_view bytes, std::vector<Real
         }
     });
     for (std::size_t i = 0; !is_done && i < values.size(); ++i) {
-        values[i] = as_double(format, &bytes[i * format.size]);
+        values[i] =
+            format.kind == Kind::bfloat16
+                ? std::bit_cast<float>(std::uint32_t{value_at<std::uint16_t>(&bytes[i * 2])} << 16U)
+                : as_double(format, &bytes[i * format.size]);
     }
 }
 
@@ -156,9 +162,10 @@ void fill_random(NumberFormat format, std::uint64_t seed, std::size_t offset,
         return;
     }
     // No more bits than the format has, so that none is rounded up to 1.
+    const int byte_digits = format.is_e5m2 ? 3 : 4;
     const int half_digits = format.kind == Kind::bfloat16 ? 8 : 11;
-    const int wide_digits = format.size == 4 ? 24 : 53;
-    const int digits = format.size == 2 ? half_digits : wide_digits;
+    const int digits = std::array{byte_digits, half_digits, 24, 53, 53}.at(
+        static_cast<std::size_t>(std::countr_zero(format.size)));
     const double step = std::ldexp(1.0, -digits);
     fill_with(format, offset, bytes, [&](std::size_t index) {
         return static_cast<double>(random_at(seed, index) >> (64 - digits)) * step;

@@ -3,7 +3,10 @@
 #include "ptx/os/file.hpp"
 #include "ptx/output/content.hpp"
 #include "ptx/text/fail.hpp"
+#include "ptx/text/wording.hpp"
+#include "tools/workbench/arrays/archive.hpp"
 #include "tools/workbench/arrays/npy.hpp"
+#include "tools/workbench/arrays/records.hpp"
 
 #include <fcntl.h>
 
@@ -27,17 +30,58 @@ ReadBytes in_other_order(const Layout& layout, ReadBytes read) {
     };
 }
 
+void read_elements(const Layout& layout, const ReadBytes& stored, const WriteBytes& write) {
+    const ReadBytes read =
+        layout.record ? as_structs(layout, stored) : in_other_order(layout, stored);
+    if (layout.is_fortran) {
+        copy_transposed(std::vector(layout.shape.rbegin(), layout.shape.rend()),
+                        layout.element.bytes(), read, write);
+    } else {
+        copy_in_pieces(layout.bytes(), read, write, layout.record ? layout.element.size : 1);
+    }
+}
+
+/// Transposing reads all over, and what is compressed can be read only in order.
+void read_through_file(const ArrayFile& array, std::size_t size, const ReadBytes& in_order,
+                       const WriteBytes& write) {
+    try {
+        const auto spool =
+            detail::Descriptor::open(std::filesystem::temp_directory_path(), O_TMPFILE | O_RDWR);
+        if (!spool) {
+            detail::throw_errno();
+        }
+        copy_in_pieces(size, in_order,
+                       [&](std::size_t at, std::string_view piece) { spool.write_at(at, piece); });
+        read_elements(
+            array.layout,
+            [&](std::size_t at, std::span<char> bytes) {
+                static_cast<void>(spool.read_into(at, bytes));
+            },
+            write);
+    } catch (const std::system_error& error) {
+        detail::fail(ErrorCode::bad_input,
+                     "{} is in Fortran order, and cannot be unpacked in TMPDIR: {}", array.label(),
+                     error.code().message());
+    }
+}
+
 /// Its header, or its text, would pass as numbers.
 [[noreturn]] void refuse_as_raw(const std::string& path, std::string_view start) {
     const std::string extension = detail::extension_of(path);
-    if (extension == ".npz" || (extension == ".npy" && start.starts_with("PK"))) {
-        detail::fail(ErrorCode::bad_input,
-                     "{} is an .npz archive; save each array by itself, with numpy.save", path);
-    }
     if (extension == ".pkl" || extension == ".pickle" || extension == ".pt" ||
-        (extension == ".npy" && start.starts_with('\x80'))) {
-        detail::fail(ErrorCode::bad_input,
-                     "{} is pickled, and is never read; save the array with numpy.save", path);
+        extension == ".pth" || (extension == ".npy" && start.starts_with('\x80'))) {
+        detail::fail(
+            ErrorCode::bad_input,
+            "{} is pickled, and is never read; save the array with numpy.save, or tensors with "
+            "safetensors.torch.save_file",
+            path);
+    }
+    for (const auto& [content, name] : {std::pair{detail::Content::npz, ".npz"},
+                                        {detail::Content::safetensors, ".safetensors"}}) {
+        if (starts_as(content, start)) {
+            detail::fail(ErrorCode::bad_input,
+                         "{} is an archive by its content; end its name with {}", path, name);
+        }
     }
     if (extension == ".npy") {
         detail::fail(ErrorCode::bad_input, "{} {}", path,
@@ -80,21 +124,40 @@ std::string DataFile::start(std::size_t size) const {
     return bytes;
 }
 
-ArrayName parse_array_name(std::string_view text) {
-    constexpr std::string_view mark = "raw:";
-    const bool is_said_raw = text.starts_with(mark);
-    return {std::string{text.substr(is_said_raw ? mark.size() : 0)}, is_said_raw};
+std::string ArrayFile::label() const {
+    return member.empty() ? path : fmt::format("{}:{}", path, detail::printable(member));
 }
 
-bool is_to_be_npy(const ArrayName& name) {
+Archive archive_of(const std::string& path) {
+    const std::string extension = detail::extension_of(path);
+    if (extension == ".npz") {
+        return Archive::npz;
+    }
+    return extension == ".safetensors" ? Archive::safetensors : Archive::none;
+}
+
+ArrayName parse_array_name(std::string_view text) {
+    if (constexpr std::string_view mark = "raw:"; text.starts_with(mark)) {
+        return {std::string{text.substr(mark.size())}, true};
+    }
+    for (std::size_t colon = 0; (colon = text.find(':', colon + 1)) != std::string_view::npos;) {
+        if (std::string path{text.substr(0, colon)}; archive_of(path) != Archive::none) {
+            return {std::move(path), false, std::string{text.substr(colon + 1)}};
+        }
+    }
+    return {std::string{text}};
+}
+
+bool is_to_be_typed(const ArrayName& name) {
     if (name.is_said_raw || detail::is_named_as_raw(name.path)) {
         return false;
     }
-    if (detail::extension_of(name.path) != ".npy") {
-        detail::fail(ErrorCode::bad_request,
-                     "the output {0} is named neither .npy nor as raw (.bin or .raw); rename it, "
-                     "or give raw:{0} for only the elements' bytes",
-                     name.path);
+    if (detail::extension_of(name.path) != ".npy" && !name.is_in_archive()) {
+        detail::fail(
+            ErrorCode::bad_request,
+            "the output {0} is named neither .npy, .npz or .safetensors nor as raw (.bin or .raw); "
+            "rename it, or give raw:{0} for only the elements' bytes",
+            name.path);
     }
     return true;
 }
@@ -104,18 +167,20 @@ ArrayFile open_array(const ArrayName& name) {
     const DataFile file{path};
     const std::size_t size = file.stamp().size;
     const std::string start = file.start(max_npy_header_bytes);
+    if (name.is_in_archive() && !starts_as_npy(start)) {
+        return open_member(name);
+    }
     if (name.is_said_raw || !starts_as_npy(start)) {
         if (!name.is_said_raw && !detail::is_named_as_raw(path)) {
             refuse_as_raw(path, start);
         }
         return {path, file.stamp().modified, 0, {.shape = {size}}};
     }
-    const auto [layout, offset] = parse_npy_header(start, path);
-    if (size - offset != layout.bytes()) {
-        detail::fail(ErrorCode::bad_input, "{} {}: {} takes {} bytes, and it has {}", path,
-                     size - offset < layout.bytes() ? "is truncated" : "has more than its array",
-                     layout.text(), layout.bytes(), size - offset);
+    if (!name.member.empty()) {
+        detail::fail(ErrorCode::bad_input,
+                     "{} is one .npy array by its content, and has no members", path);
     }
+    const auto [layout, offset] = checked_npy_header(start, size, path);
     return {path, file.stamp().modified, offset, layout};
 }
 
@@ -124,28 +189,41 @@ void read_array(const ArrayFile& array, const WriteBytes& write) {
     if (file.stamp().modified != array.modified) {
         detail::fail(ErrorCode::bad_input, "{} has changed since it was checked", array.path);
     }
-    const Layout& layout = array.layout;
-    const ReadBytes read = in_other_order(layout, [&](std::size_t at, std::span<char> bytes) {
-        file.read(array.offset + at, bytes);
-    });
-    if (layout.is_fortran) {
-        copy_transposed(std::vector(layout.shape.rbegin(), layout.shape.rend()),
-                        layout.element.bytes(), read, write);
+    if (!array.zipped) {
+        read_elements(array.layout, file.reader(array.offset), write);
+        return;
+    }
+    const auto& [entry, start] = *array.zipped;
+    ZipReader member{entry, file.reader(start), array.label()};
+    const ReadBytes in_order = [&](std::size_t /*at*/, std::span<char> bytes) {
+        member.read(bytes);
+    };
+    std::string header(array.offset, '\0');
+    member.read(header);
+    if (!array.layout.is_fortran) {
+        read_elements(array.layout, in_order, write);
+    } else if (entry.method == 0) {
+        copy_in_pieces(entry.size - array.offset, in_order,
+                       [](std::size_t /*at*/, std::string_view /*checked*/) {});
+        read_elements(array.layout, file.reader(start + array.offset), write);
     } else {
-        copy_in_pieces(layout.bytes(), read, write);
+        read_through_file(array, entry.size - array.offset, in_order, write);
     }
 }
 
-void write_array(const detail::Descriptor& file, const Layout& layout, const ReadBytes& read) {
-    const std::string header = layout.is_npy ? npy_header(layout) : "";
-    file.write_at(0, header);
-    const auto write = [&](std::size_t at, std::string_view bytes) {
-        file.write_at(header.size() + at, bytes);
+void write_array(const WriteBytes& write, const Layout& layout, const ReadBytes& read) {
+    const std::string header = layout.is_typed ? npy_header(layout) : "";
+    write(0, header);
+    const auto after_header = [&](std::size_t at, std::string_view bytes) {
+        write(header.size() + at, bytes);
     };
+    const ReadBytes as_stored =
+        layout.record ? as_records(layout, read) : in_other_order(layout, read);
+    const std::size_t size = layout.record ? layout.record->bytes : layout.element.bytes();
     if (layout.is_fortran) {
-        copy_transposed(layout.shape, layout.element.bytes(), in_other_order(layout, read), write);
+        copy_transposed(layout.shape, size, as_stored, after_header);
     } else {
-        copy_in_pieces(layout.bytes(), in_other_order(layout, read), write);
+        copy_in_pieces(layout.count() * size, as_stored, after_header, layout.record ? size : 1);
     }
 }
 

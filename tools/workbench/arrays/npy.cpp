@@ -7,6 +7,7 @@
 
 #include <bit>
 #include <charconv>
+#include <numeric>
 #include <set>
 
 namespace gantry::workbench {
@@ -16,6 +17,10 @@ using detail::Kind;
 using detail::Sign;
 
 constexpr std::string_view npy_magic = "\x93NUMPY";
+
+constexpr std::size_t max_record_bytes = std::size_t{1} << 26U;
+constexpr std::size_t max_record_fields = std::size_t{1} << 18U;
+constexpr std::size_t max_record_depth = 32;
 
 std::optional<NumberFormat> element_of(char letter, std::size_t size) {
     const bool is_usual = std::has_single_bit(size) && size <= 8;
@@ -42,13 +47,22 @@ std::optional<NumberFormat> element_of(char letter, std::size_t size) {
     return letter == 'f' ? real(size, false) : std::nullopt;
 }
 
+/// `[1][0]`.
+std::string index_text(const std::vector<std::size_t>& shape, std::size_t index) {
+    std::string text;
+    for (std::size_t axis = shape.size(); axis-- > 0; index /= shape[axis]) {
+        text.insert(0, fmt::format("[{}]", index % shape[axis]));
+    }
+    return text;
+}
+
 /// The header is a Python literal, of which NumPy writes only this much.
 class NpyParser {
 public:
     NpyParser(std::string_view text, std::string_view name) noexcept : rest_{text}, name_{name} {}
 
     Layout dictionary() {
-        Layout layout{.is_npy = true};
+        Layout layout{.is_typed = true};
         std::set<std::string_view> keys;
         expect("{");
         while (!takes("}")) {
@@ -72,6 +86,17 @@ public:
             damaged("its header is not just descr, fortran_order and shape");
         }
         return layout;
+    }
+
+    Record record() {
+        Record whole;
+        const std::string_view start = next();
+        whole.bytes = fields(whole.fields, 0);
+        whole.descr = start.substr(0, start.size() - rest_.size());
+        if (whole.fields.empty()) {
+            detail::fail(ErrorCode::bad_input, "{} is a structured array with no fields", name_);
+        }
+        return whole;
     }
 
     [[noreturn]] void damaged(std::string_view problem) const {
@@ -133,11 +158,93 @@ private:
 
     void type(Layout& layout) {
         if (next().starts_with('[')) {
-            detail::fail(ErrorCode::bad_input,
-                         "{} is a structured array, whose fields are not read; write its bytes to "
-                         "a raw file with tofile()",
-                         name_);
+            layout.element = {Kind::bytes, layout.record.emplace(record()).bytes};
+        } else {
+            number(layout);
         }
+    }
+
+    std::size_t times(std::size_t a, std::size_t b) const {
+        if (b != 0 && a > max_record_bytes / b) {
+            damaged(fmt::format("its element is past the limit of {} bytes", max_record_bytes));
+        }
+        return a * b;
+    }
+
+    /// A list of them, which starts at offset 0. It gives their bytes.
+    std::size_t fields(std::vector<Record::Field>& all,
+                       std::size_t depth) {  // NOLINT(misc-no-recursion)
+        if (depth == max_record_depth) {
+            damaged(fmt::format("its fields are nested more than {} deep", max_record_depth));
+        }
+        std::size_t end = 0;
+        expect("[");
+        while (!takes("]")) {
+            expect("(");
+            end = times(end + field(all, end, depth), 1);
+            expect(")");
+            end_item("]");
+        }
+        return end;
+    }
+
+    /// A title may come before it.
+    std::string field_name() {
+        if (!takes("(")) {
+            return std::string{quoted()};
+        }
+        quoted();
+        expect(",");
+        const std::string_view name = quoted();
+        expect(")");
+        return std::string{name};
+    }
+
+    /// Its name, its type and perhaps a shape. It gives its bytes.
+    std::size_t field(std::vector<Record::Field>& all, std::size_t offset,
+                      std::size_t depth) {  // NOLINT(misc-no-recursion)
+        const std::string name = field_name();
+        expect(",");
+        std::vector<Record::Field> inner;
+        const bool is_struct = next().starts_with('[');
+        Layout each;
+        if (is_struct) {
+            each.element.size = fields(inner, depth + 1);
+        } else {
+            number(each, true);
+        }
+        const std::size_t letters = each.count();
+        each.shape = takes(",") ? shape() : std::vector<std::size_t>{};
+        const std::size_t count =
+            std::accumulate(each.shape.begin(), each.shape.end(), letters,
+                            [this](std::size_t a, std::size_t b) { return times(a, b); });
+        const std::size_t bytes = times(count, each.element.bytes());
+        if (!is_struct && !name.empty()) {  // padding has no name
+            NumberFormat part = each.element;
+            part.is_complex = false;
+            add_field(all, {name, offset, part, bytes / part.size, each.is_big_endian});
+        }
+        for (std::size_t i = 0; i < count && !inner.empty(); ++i) {
+            const std::string index = each.shape.empty() ? "" : index_text(each.shape, i);
+            for (Record::Field one : inner) {
+                one.path = fmt::format("{}{}.{}", name, index, one.path);
+                one.offset += offset + (i * each.element.size);
+                add_field(all, std::move(one));
+            }
+        }
+        return bytes;
+    }
+
+    void add_field(std::vector<Record::Field>& all, Record::Field field) {
+        path_bytes_ += field.path.size();
+        if (++field_count_ > max_record_fields || path_bytes_ > 64 * max_record_fields) {
+            damaged(fmt::format("it has more than the limit of {} fields", max_record_fields));
+        }
+        all.push_back(std::move(field));
+    }
+
+    /// A field may be a text, which is then so many bytes.
+    void number(Layout& layout, bool takes_text = false) {
         const std::string_view whole = quoted();
         const std::string_view code = whole.substr(whole.find_first_of("<>|=") == 0 ? 1 : 0);
         if (code.starts_with('O')) {
@@ -149,6 +256,10 @@ private:
         std::size_t size = 0;
         const bool has_size =
             !code.empty() && std::from_chars(code.begin() + 1, code.end(), size).ptr == code.end();
+        if (has_size && takes_text && code.front() == 'S') {
+            layout.shape = {size};
+            return;
+        }
         const auto element = has_size ? element_of(code.front(), size) : std::nullopt;
         if (!element) {
             detail::fail(ErrorCode::bad_input, "{} has the type '{}', which is not a number", name_,
@@ -160,6 +271,8 @@ private:
 
     std::string_view rest_;
     std::string_view name_;
+    std::size_t field_count_{0};
+    std::size_t path_bytes_{0};
 };
 
 char letter_of(const NumberFormat& element) {
@@ -173,6 +286,9 @@ char letter_of(const NumberFormat& element) {
             return element.sign == Sign::is_unsigned ? 'u' : 'i';
         case Kind::floating:
         case Kind::long_double:
+            if (element.is_float8()) {
+                return 'u';
+            }
             return element.is_complex ? 'c' : 'f';
         default:
             return 'V';  // a bfloat16 too, as ml_dtypes saves it
@@ -216,18 +332,49 @@ NpyHeader parse_npy_header(std::string_view start, std::string_view name) {
     return header;
 }
 
+NpyHeader checked_npy_header(std::string_view start, std::size_t size, std::string_view name) {
+    if (!starts_as_npy(start)) {
+        detail::fail(ErrorCode::bad_input,
+                     "{} is not a .npy file: it does not start with \\x93NUMPY", name);
+    }
+    NpyHeader header = parse_npy_header(start, name);
+    const Layout& layout = header.layout;
+    if (const std::size_t rest = size - header.size; rest != layout.bytes()) {
+        detail::fail(ErrorCode::bad_input, "{} {}: {} takes {} bytes, and it has {}", name,
+                     rest < layout.bytes() ? "is truncated" : "has more than its array",
+                     layout.text(), layout.bytes(), rest);
+    }
+    return header;
+}
+
+Record parse_npy_record(std::string_view descr, std::string_view name) {
+    return NpyParser{descr, name}.record();
+}
+
+std::string npy_type_of(NumberFormat element, bool is_big_endian) {
+    const char letter = letter_of(element);
+    const char wide_order = is_big_endian ? '>' : '<';
+    return fmt::format("{}{}{}", letter == 'V' || element.bytes() == 1 ? '|' : wide_order, letter,
+                       element.bytes());
+}
+
 std::string npy_header(const Layout& layout) {
-    const char letter = letter_of(layout.element);
-    const char wide_order = layout.is_big_endian ? '>' : '<';
-    std::string text =
-        fmt::format("{{'descr': '{}{}{}', 'fortran_order': {}, 'shape': ({}{}), }}",
-                    letter == 'V' || layout.element.bytes() == 1 ? '|' : wide_order, letter,
-                    layout.element.bytes(), layout.is_fortran ? "True" : "False",
-                    fmt::join(layout.shape, ", "), layout.shape.size() == 1 ? "," : "");
-    // The data starts at a multiple of 64. No header of 64 dimensions needs a later version.
-    text.append(63 - ((10 + text.size()) % 64), ' ').append(1, '\n');
-    return fmt::format("{}\1{}{}{}{}", npy_magic, '\0', static_cast<char>(text.size() % 256),
-                       static_cast<char>(text.size() / 256), text);
+    std::string text = fmt::format(
+        "{{'descr': {}, 'fortran_order': {}, 'shape': ({}{}), }}",
+        layout.record ? layout.record->descr
+                      : fmt::format("'{}'", npy_type_of(layout.element, layout.is_big_endian)),
+        layout.is_fortran ? "True" : "False", fmt::join(layout.shape, ", "),
+        layout.shape.size() == 1 ? "," : "");
+    // Version 3 has UTF-8, and four bytes for the length. The data starts at a multiple of 64.
+    const bool is_plain =
+        text.size() < 65'000 &&
+        (!detail::is_utf8(text) ||
+         std::ranges::none_of(text, [](char c) { return static_cast<unsigned char>(c) >= 0x80; }));
+    const std::size_t length_bytes = is_plain ? 2 : 4;
+    text.append(63 - ((8 + length_bytes + text.size()) % 64), ' ').append(1, '\n');
+    const auto length = std::bit_cast<std::array<char, 8>>(text.size());
+    return fmt::format("{}{}{}{}{}", npy_magic, is_plain ? '\1' : '\3', '\0',
+                       std::string_view{length.data(), length_bytes}, text);
 }
 
 }  // namespace gantry::workbench

@@ -97,7 +97,7 @@ void copy_transposed(std::span<const std::size_t> shape, std::size_t element_siz
     Index whole;
     std::ranges::copy_if(shape, std::back_inserter(whole), [](std::size_t n) { return n != 1; });
     if (whole.size() < 2 || product_of(whole) == 0) {
-        copy_in_pieces(product_of(whole) * element_size, read, write);
+        copy_in_pieces(product_of(whole) * element_size, read, write, element_size);
         return;
     }
     const auto tile_for = [&](std::size_t length) {

@@ -19,10 +19,13 @@ using WriteBytes = std::function<void(std::size_t offset, std::string_view bytes
 
 inline constexpr std::size_t piece_bytes = std::size_t{1} << 22U;
 
-inline void copy_in_pieces(std::size_t size, const ReadBytes& read, const WriteBytes& write) {
+/// In order, and each piece of whole units.
+inline void copy_in_pieces(std::size_t size, const ReadBytes& read, const WriteBytes& write,
+                           std::size_t unit = 1) {
+    const std::size_t step = std::max(piece_bytes - (piece_bytes % unit), unit);
     std::string piece;
-    for (std::size_t at = 0; at < size; at += piece_bytes) {
-        piece.resize(std::min(piece_bytes, size - at));
+    for (std::size_t at = 0; at < size; at += step) {
+        piece.resize(std::min(step, size - at));
         read(at, piece);
         write(at, piece);
     }

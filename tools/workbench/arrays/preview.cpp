@@ -10,7 +10,23 @@
 namespace gantry::workbench {
 namespace {
 
-std::string element_text(const NumberFormat& element, std::size_t index, const ReadBytes& read) {
+std::string record_text(const StructLayout& layout, std::size_t index, const ReadBytes& read) {
+    constexpr std::size_t most = 8;
+    std::string text;
+    for (const auto& [path, offset, format] :
+         std::span{layout.members}.first(std::min(most, layout.members.size()))) {
+        std::string bytes(format.unit().size, '\0');
+        read((index * layout.bytes) + offset, bytes);
+        text += (text.empty() ? "" : ", ") + value_text(format.unit(), bytes);
+    }
+    return fmt::format("{{{}{}}}", text, layout.members.size() > most ? ", ..." : "");
+}
+
+std::string element_text(const Layout& layout, std::size_t index, const ReadBytes& read) {
+    if (layout.record) {
+        return record_text(layout.of_struct, index, read);
+    }
+    const NumberFormat& element = layout.element;
     constexpr std::size_t most_bytes = 32;
     std::string bytes(std::min(element.bytes(), most_bytes), '\0');
     read(index * element.bytes(), bytes);
@@ -78,10 +94,10 @@ Preview preview_of(const Layout& layout, const ReadBytes& read) {
     const std::size_t count = layout.count();
     const bool is_short = count <= at_start + at_end;
     for (std::size_t i = 0; i < (is_short ? count : at_start); ++i) {
-        preview.first.push_back(element_text(layout.element, i, read));
+        preview.first.push_back(element_text(layout, i, read));
     }
     for (std::size_t i = is_short ? count : count - at_end; i < count; ++i) {
-        preview.last.push_back(element_text(layout.element, i, read));
+        preview.last.push_back(element_text(layout, i, read));
     }
     if (!layout.element.is_opaque() && !layout.element.is_complex) {
         add_range(preview, read);

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 
 namespace gantry::workbench {
 namespace {
@@ -66,8 +67,23 @@ const Operator* operator_at(std::string_view text) {
 }
 
 std::int64_t number_of(Term term) {
-    return term.is_word ? throw NoValue{"uses a value that is not a whole number as one"}
-                        : term.number;
+    return term.is_word || term.real
+               ? throw NoValue{"uses a value that is not a whole number as one"}
+               : term.number;
+}
+
+Term with_real(char op, Term a, Term b) {
+    const auto real_of = [](Term one) {
+        return one.real ? *one.real : static_cast<double>(number_of(one));
+    };
+    const double x = real_of(a);
+    const double y = real_of(b);
+    const std::size_t which = std::string_view{"+-*/"}.find(op);
+    if (which == std::string_view::npos) {
+        throw NoValue{"uses a value that is not a whole number as one"};
+    }
+    const double result = std::array{x + y, x - y, x * y, x / y}.at(which);
+    return {.real = std::isfinite(result) ? result : throw NoValue{"has no finite value"}};
 }
 
 Expression::Evaluate combined(const Operator& op, Expression::Evaluate left,
@@ -78,6 +94,9 @@ Expression::Evaluate combined(const Operator& op, Expression::Evaluate left,
             return Term{a.number != 0 ? 1 : 0};
         }
         const Term b = right(values);
+        if (a.real || b.real) {
+            return with_real(op.token.front(), a, b);
+        }
         if (op.token == "==" || op.token == "!=") {
             return Term{static_cast<std::int64_t>(op.apply(truth(a == b), 1))};
         }
@@ -153,6 +172,13 @@ private:
     }
 
     Expression::Evaluate operand() {
+        double real = 0;
+        if (const std::string_view number{rest_.begin(),
+                                          std::from_chars(rest_.begin(), rest_.end(), real).ptr};
+            number.find_first_of(".eE") != std::string_view::npos) {
+            rest_.remove_prefix(number.size());
+            return constant({.real = real});
+        }
         const std::string_view token{rest_.begin(),
                                      std::ranges::find_if_not(rest_, detail::is_identifier_char)};
         rest_.remove_prefix(token.size());
@@ -217,6 +243,14 @@ Expression::Expression(std::string text, const Scope& scope) : text_{std::move(t
             throw NoValue{fmt::format("is longer than {} characters", max_expression_length)};
         }
         evaluate_ = ExpressionParser{text_, scope, names_needed_}.whole();
+    } catch (const NoValue& problem) {
+        refuse_expression(text_, problem);
+    }
+}
+
+Term Expression::term(std::span<const Term> values) const {
+    try {
+        return evaluate_(values);
     } catch (const NoValue& problem) {
         refuse_expression(text_, problem);
     }

@@ -10,10 +10,11 @@
 
 namespace gantry::workbench {
 
-/// A whole number, or one of a scope's words, such as the type `float`.
+/// A number, or one of a scope's words, such as the type `float`.
 struct Term {
     std::int64_t number{0};  ///< or the word's index
     bool is_word{false};
+    std::optional<double> real{};  ///< in place of `number`
 
     bool operator==(const Term&) const = default;
 };
@@ -29,7 +30,8 @@ struct Scope {
 
 std::optional<std::int64_t> whole_number(std::string_view text);
 
-/// C's arithmetic, comparisons and logic on 64-bit integers. Words can only be equal or not.
+/// C's arithmetic, comparisons and logic on 64-bit integers. Words can only be equal or not. With
+/// a real number, `+`, `-`, `*` and `/` give one.
 class Expression {
 public:
     using Evaluate = std::function<Term(std::span<const Term>)>;
@@ -38,6 +40,9 @@ public:
 
     /// Throws on overflow or a division by zero.
     [[nodiscard]] std::int64_t evaluate(std::span<const Term> values) const;
+
+    /// The same for one that may give a word or a real number.
+    [[nodiscard]] Term term(std::span<const Term> values) const;
 
     /// How many of the scope's names must have values.
     [[nodiscard]] std::size_t names_needed() const noexcept { return names_needed_; }

@@ -13,6 +13,8 @@ struct PlanWords {
     std::vector<std::string> variables{};   ///< `NAME=VALUE`
     std::vector<std::string> references{};  ///< `[NAME=]FILE`
     std::uint64_t seed{0};
+
+    bool operator==(const PlanWords&) const = default;
 };
 
 /// Checks every word against the kernel, and every file but for whether outputs can be written.

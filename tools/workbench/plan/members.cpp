@@ -93,9 +93,8 @@ Target part_of(Target whole, std::string_view path, const Refuse& refuse) {
 
 Link BufferMaker::add(const BufferWord& word, const Target& target, const Refuse& refuse) {
     const Type& type = *target.type;
-    Region region =
-        region_for(word, type.element ? *type.element : *detail::bare(Kind::unknown), refuse);
-    region.name = target.name;
+    Region region = region_for(word, target.name,
+                               type.element ? *type.element : *detail::bare(Kind::unknown), refuse);
     region.start.seed = random_at(seed_, made_++);
     const bool is_typed = type.element && type.element->size != 0;
     region.element_count =
@@ -117,12 +116,11 @@ Region BufferMaker::contents_of(const BufferWord& word, const Target& target,
     while (element->kind == Kind::array) {
         element = element->element.get();
     }
-    Region region = region_for(word, *element, refuse);
+    Region region = region_for(word, target.name, *element, refuse);
     if (region.layout.bytes() != target.size) {
         refuse(fmt::format("has {}, and {} is {} of {}", detail::counted(target.size, "byte"),
                            printable(word.text), region.layout.text(), region.layout.bytes()));
     }
-    region.name = target.name;
     region.start.seed = random_at(seed_, made_++);
     return region;
 }

@@ -29,8 +29,13 @@ std::vector<std::vector<std::size_t>> rows_of(const Plan& plan) {
 }
 
 detail::Output output_of(const Region& region) {
+    if (!region.output_member.empty()) {
+        return {region.output, archive_of(region.output) == Archive::npz
+                                   ? detail::Content::npz
+                                   : detail::Content::safetensors};
+    }
     return {.path = region.output,
-            .content = region.layout.is_npy ? detail::Content::npy : detail::Content::raw,
+            .content = region.layout.is_typed ? detail::Content::npy : detail::Content::raw,
             .raw_bytes = region.layout.bytes(),
             .is_update = region.start.fill == Fill::file};
 }
@@ -85,7 +90,7 @@ OpenCapture open_capture(const std::string& path) {
     std::string code(launch.code.size, '\0');
     file.read(launch.code.offset, code);
 
-    Plan plan{.params = launch.params, .is_captured = true};
+    Plan plan{.params = launch.params, .is_captured = true, .textures = launch.textures};
     for (const detail::CapturedRegion& captured : launch.regions) {
         const std::size_t size = captured.before.blob.size;
         const auto number = detail::number_in(captured.number);

@@ -40,7 +40,8 @@ struct Region {
     Layout layout{};
     Contents start{};
     Use use{Use::writable};
-    std::string output{};  ///< the file that it goes to
+    std::string output{};         ///< the file that it goes to
+    std::string output_member{};  ///< if that is an archive
     std::optional<Contents> expected{};
     std::size_t element_count{0};  ///< as the kernel counts, to which a `float4` is one
 
@@ -58,6 +59,7 @@ struct Plan {
     std::vector<Region> regions{};
     Tolerances tolerances{};
     bool is_captured{false};
+    std::vector<detail::CapturedTexture> textures{};
 };
 
 /// The regions, in rows that lie end to end. Nearly every row has just one.

@@ -205,15 +205,14 @@ Shape ShapeRule::shape(std::span<const Term> values, Shape usual,
     return usual;
 }
 
+bool ShapeRule::cover_needs_more_than(std::size_t names) const {
+    return std::ranges::any_of(cover_,
+                               [&](const Expression& one) { return one.names_needed() > names; });
+}
+
 std::optional<Extent> ShapeRule::cover(std::span<const Term> values) const {
-    if (cover_.empty()) {
+    if (cover_.empty() || cover_needs_more_than(values.size())) {
         return std::nullopt;
-    }
-    if (std::ranges::any_of(
-            cover_, [&](const Expression& one) { return one.names_needed() > values.size(); })) {
-        detail::fail(ErrorCode::bad_request,
-                     "--cover is the problem's size, and the same for every variant; for threads "
-                     "that take several elements each, give --per-thread");
     }
     return extent_from(cover_, values, "--cover", 0, INT64_MAX);
 }

@@ -59,7 +59,9 @@ public:
     [[nodiscard]] Shape shape(std::span<const Term> values, Shape usual,
                               std::optional<Extent> block = {}) const;
 
-    /// `--cover`, if it was given. It throws if that needs more than these values.
+    [[nodiscard]] bool cover_needs_more_than(std::size_t names) const;
+
+    /// `--cover`, if it was given and needs no more than these values.
     [[nodiscard]] std::optional<Extent> cover(std::span<const Term> values) const;
 
 private:

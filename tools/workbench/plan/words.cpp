@@ -49,6 +49,37 @@ std::optional<std::vector<std::size_t>> parse_shape(std::string_view text) {
     return std::nullopt;
 }
 
+struct BufferParts {
+    const BufferKind* kind;
+    std::string_view file;
+    std::string_view count{};
+    std::optional<NumberFormat> element{};
+};
+
+/// From the end, since a path may have colons.
+std::optional<BufferParts> parts_of_buffer(std::string_view text) {
+    const auto* kind = std::ranges::find_if(
+        buffer_kinds, [&](const BufferKind& one) { return text.starts_with(one.prefix); });
+    if (kind == buffer_kinds.end()) {
+        return std::nullopt;
+    }
+    BufferParts parts{kind, text.substr(kind->prefix.size())};
+    std::string_view& rest = parts.file;
+    const auto last_part = [&] { return rest.substr(rest.rfind(':') + 1); };
+    const auto drop_last_part = [&] {
+        rest.remove_suffix(std::min(last_part().size() + 1, rest.size()));
+    };
+    if (const auto number = detail::number_called(last_part()); number && last_part() != rest) {
+        parts.element = number->format;
+        drop_last_part();
+    }
+    if (kind->fill != Fill::file) {
+        parts.count = last_part();
+        drop_last_part();
+    }
+    return parts;
+}
+
 }  // namespace
 
 Assignment parse_assignment(std::string_view word) {
@@ -68,37 +99,32 @@ Assignment parse_assignment(std::string_view word) {
             std::string{word.substr(target.size() + 1)}};
 }
 
+std::optional<std::string_view> count_in_buffer(std::string_view text) {
+    const auto parts = parts_of_buffer(text);
+    return parts ? std::optional{parts->count} : std::nullopt;
+}
+
 std::optional<BufferWord> parse_buffer(std::string_view text) {
-    const auto* kind = std::ranges::find_if(
-        buffer_kinds, [&](const BufferKind& one) { return text.starts_with(one.prefix); });
-    if (kind == buffer_kinds.end()) {
+    const auto parts = parts_of_buffer(text);
+    if (!parts) {
         return std::nullopt;
     }
-    BufferWord word{std::string{text}, kind->fill, kind->is_output};
-    // From the end, since a path may have colons.
-    std::string_view rest = text.substr(kind->prefix.size());
-    const auto last_part = [&] { return rest.substr(rest.rfind(':') + 1); };
-    const auto drop_last_part = [&] {
-        rest.remove_suffix(std::min(last_part().size() + 1, rest.size()));
-    };
-    if (const auto number = detail::number_called(last_part()); number && last_part() != rest) {
-        word.element = number->format;
-    }
-    if (word.element) {
-        drop_last_part();
-    }
-    const auto shape = parse_shape(last_part());
-    if (word.fill != Fill::file && shape) {
-        word.shape = *shape;
-        drop_last_part();
-    }
-    word.file = parse_array_name(rest);
+    const BufferKind* kind = parts->kind;
+    const auto shape = parse_shape(parts->count);
+    BufferWord word{std::string{text},
+                    kind->fill,
+                    kind->is_output,
+                    parse_array_name(parts->file),
+                    shape.value_or(std::vector<std::size_t>{}),
+                    parts->element};
     if ((word.fill != Fill::file && !shape) ||
         word.file.path.empty() == (word.fill == Fill::file || word.is_output)) {
         detail::fail(ErrorCode::bad_request,
                      "the argument '{}' is not {}, which may end in a type such as :f32{}",
                      detail::printable(text), kind->form,
-                     word.fill == Fill::file ? "" : "; COUNT is as in 1000 or 30x40");
+                     word.fill == Fill::file
+                         ? ""
+                         : "; COUNT is as in 1000 or 30x40, or an expression over --size and -D");
     }
     return word;
 }

@@ -33,6 +33,10 @@ struct BufferWord {
 /// Nothing if it is not a buffer.
 std::optional<BufferWord> parse_buffer(std::string_view text);
 
+/// The part of a buffer's word that is its count, which is empty for one from a file. Nothing if it
+/// is not a buffer.
+std::optional<std::string_view> count_in_buffer(std::string_view text);
+
 /// Of `{1, {2, 3}}`, whose inner braces are only for the eye. `{}` has none.
 std::vector<std::string> items_in_braces(std::string_view text);
 

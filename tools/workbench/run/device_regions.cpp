@@ -1,8 +1,8 @@
 #include "tools/workbench/run/device_regions.hpp"
 
-#include "ptx/image/param_offsets.hpp"
 #include "ptx/os/process.hpp"
 #include "ptx/text/wording.hpp"
+#include "tools/workbench/plan/build.hpp"
 
 #include <gantry/error.hpp>
 
@@ -46,23 +46,19 @@ std::string overrun_in(std::string zone, bool is_end, char guard, const Region& 
 
 }  // namespace
 
-ReadBytes reader_of(const Device& device, DeviceSpan<const char> memory) {
-    return [device, memory](std::size_t at, std::span<char> bytes) {
-        device.download(memory.view(at, bytes.size()), bytes);
-    };
-}
-
 bool is_under_compute_sanitizer() {
     // It sets one of these for the program that it starts, by its version.
     return detail::environment("NV_SANITIZER_INJECTION_PORT_BASE") ||
            detail::environment("NV_SANITIZER_INJECTION_PORT_RANGE_BEGIN");
 }
 
-DeviceRegions::DeviceRegions(Device device, const Plan& plan)
+DeviceRegions::DeviceRegions(Device device, const Plan& plan, DeviceComparison& comparison)
     : device_{std::move(device)},
       plan_{&plan},
+      comparison_{&comparison},
       places_(plan.regions.size()),
-      addresses_(places_.size()) {
+      addresses_(places_.size()),
+      textures_{device_, plan} {
     for (const std::vector<std::size_t>& row : rows_of(plan)) {
         if (plan.regions[row.front()].variable.empty()) {
             allocate(row);
@@ -76,9 +72,8 @@ DeviceRegions::DeviceRegions(Device device, const Plan& plan)
 }
 
 void DeviceRegions::allocate(const std::vector<std::size_t>& row) {
-    // A capture may have a great many small buffers.
-    const std::size_t usual_bytes =
-        places_.size() <= 1000 ? std::size_t{1} << 16U : detail::allocation_alignment;
+    // A capture may have a great many small buffers. A texture must start at a multiple of 512.
+    const std::size_t usual_bytes = places_.size() <= 1000 ? std::size_t{1} << 16U : 512;
     const std::size_t guard_bytes = is_under_compute_sanitizer() ? 0 : usual_bytes;
     const std::size_t start = guard_bytes + plan_->regions[row.front()].misalignment;
     std::size_t end = start;
@@ -120,7 +115,9 @@ void DeviceRegions::reset(const Module& module, const Image& image) {
         } else if (plan_->regions[i].use != Use::read) {
             restore_one(i);
         }
+        textures_.load(i, places_[i].data.value_or(DeviceSpan<char>{}));
     }
+    textures_.make(addresses_);
     is_loaded_ = true;
 }
 
@@ -178,21 +175,12 @@ bool DeviceRegions::differs_from_start(std::size_t region) const {
     if (!place.data || (!place.pristine && !is_all_zeros(plan_->regions[region].start))) {
         return place.data.has_value();
     }
-    std::string now;
-    std::string start;
-    for (std::size_t at = 0; at < place.data->size() && now == start; at += piece_bytes) {
-        now.resize(std::min(piece_bytes, place.data->size() - at));
-        start.resize(now.size());
-        reader_of(device_, *place.data)(at, now);
-        if (place.pristine) {
-            reader_of(device_, *place.pristine)(at, start);
-        }
-    }
-    return now != start;
+    return comparison_->differs(*place.data, place.pristine);
 }
 
 void DeviceRegions::note_changes() {
     for (std::size_t i = 0; i < places_.size(); ++i) {
+        textures_.fetch(i, places_[i].data.value_or(DeviceSpan<char>{}));
         places_[i].has_changed = plan_->regions[i].use != Use::read && differs_from_start(i);
     }
 }
@@ -201,8 +189,15 @@ void DeviceRegions::restore() {
     for (std::size_t i = 0; i < places_.size(); ++i) {
         if (places_[i].has_changed) {
             restore_one(i);
+            textures_.load(i, places_[i].data.value_or(DeviceSpan<char>{}));
         }
     }
+}
+
+std::vector<std::byte> DeviceRegions::block_of(const Signature& signature) const {
+    std::vector<std::byte> block = block_for(*plan_, signature, addresses_);
+    textures_.put_handles(signature, block);
+    return block;
 }
 
 std::vector<std::string> DeviceRegions::overruns() const {

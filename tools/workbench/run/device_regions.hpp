@@ -1,6 +1,8 @@
 #pragma once
 
 #include "tools/workbench/plan/plan.hpp"
+#include "tools/workbench/run/device_comparison.hpp"
+#include "tools/workbench/run/device_textures.hpp"
 
 #include <gantry/device.hpp>
 
@@ -10,16 +12,14 @@
 
 namespace gantry::workbench {
 
-ReadBytes reader_of(const Device& device, DeviceSpan<const char> memory);
-
 bool is_under_compute_sanitizer();
 
 /// A plan's regions on a GPU. Each buffer lies between two guard zones, but for compute-sanitizer,
 /// which would take them for part of it. All work is on the default stream.
 class DeviceRegions {
 public:
-    /// The plan must outlive it.
-    DeviceRegions(Device device, const Plan& plan);
+    /// The plan and the comparison must outlive it.
+    DeviceRegions(Device device, const Plan& plan, DeviceComparison& comparison);
 
     /// Takes its variables from this module, and gives every region its starting contents.
     void reset(const Module& module, const Image& image);
@@ -33,6 +33,9 @@ public:
 
     /// Queues the copies that undo a run.
     void restore();
+
+    /// The parameter block, with the addresses and the textures since the last `reset`.
+    [[nodiscard]] std::vector<std::byte> block_of(const Signature& signature) const;
 
     /// A line for each guard zone that was written to.
     [[nodiscard]] std::vector<std::string> overruns() const;
@@ -63,9 +66,11 @@ private:
 
     Device device_;
     const Plan* plan_;
+    DeviceComparison* comparison_;
     std::vector<Buffer<char>> allocations_;
     std::vector<Place> places_;
     std::vector<std::uint64_t> addresses_;
+    DeviceTextures textures_;
     bool is_loaded_{false};
     bool points_to_variable_{false};
 };

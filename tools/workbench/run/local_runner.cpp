@@ -4,15 +4,13 @@
 #include "ptx/os/access.hpp"
 #include "ptx/signature/signature.hpp"
 #include "ptx/text/wording.hpp"
-#include "tools/workbench/output_file.hpp"
-#include "tools/workbench/plan/build.hpp"
 #include "tools/workbench/run/device_regions.hpp"
 #include "tools/workbench/run/output_checks.hpp"
+#include "tools/workbench/run/outputs.hpp"
 #include "tools/workbench/run/printing.hpp"
 #include "tools/workbench/run/timing.hpp"
 
 #include <chrono>
-#include <list>
 
 namespace gantry::workbench {
 namespace {
@@ -38,7 +36,7 @@ public:
     void prepare(Plan plan) override {
         regions_.reset();
         plan_ = std::move(plan);
-        regions_ = std::make_unique<DeviceRegions>(device_, plan_);
+        regions_ = std::make_unique<DeviceRegions>(device_, plan_, comparison_);
         checks_.prepare(plan_, *regions_);
     }
 
@@ -90,8 +88,10 @@ private:
         if (outcome.verdict != Verdict::right) {
             return;
         }
-        std::list<OutputFile> files =
-            trial.delivers ? unfinished_outputs() : std::list<OutputFile>{};
+        std::optional<UnfinishedOutputs> files;
+        if (trial.delivers) {
+            files.emplace(device_, plan_, *regions_);
+        }
         if (outcome.geometry.grid[0] != 0) {
             const PrintingTo silence{Printing::nowhere};
             outcome.usage = usage_of(kernel, outcome.geometry);
@@ -100,16 +100,14 @@ private:
         }
         // A kernel with a race may overrun only now and then.
         judge_wrong(outcome, regions_->overruns());
-        if (outcome.verdict == Verdict::right) {
-            const Uninterrupted all_or_none;
-            std::ranges::for_each(files, &OutputFile::finish);
+        if (outcome.verdict == Verdict::right && files) {
+            files->finish();
         }
     }
 
     [[nodiscard]] std::function<void()> launch_of(const Kernel& kernel,
                                                   const LaunchShape& geometry) const {
-        return [kernel, geometry,
-                block = block_for(plan_, kernel.signature(), regions_->addresses())] {
+        return [kernel, geometry, block = regions_->block_of(kernel.signature())] {
             kernel.launch_packed(launch_config_of(geometry), block);
         };
     }
@@ -138,24 +136,12 @@ private:
         return std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
     }
 
-    [[nodiscard]] std::list<OutputFile> unfinished_outputs() const {
-        std::list<OutputFile> files;
-        for (std::size_t i = 0; i < plan_.regions.size(); ++i) {
-            const Region& region = plan_.regions[i];
-            if (const auto memory = regions_->memory(i); memory && !region.output.empty()) {
-                files.emplace_back(output_of(region)).write([&](const detail::Descriptor& file) {
-                    write_array(file, region.layout, reader_of(device_, *memory));
-                });
-            }
-        }
-        return files;
-    }
-
     Device device_;
     double peak_;
     Plan plan_;
+    DeviceComparison comparison_{device_};
     std::unique_ptr<DeviceRegions> regions_;
-    OutputChecks checks_{device_};
+    OutputChecks checks_{device_, comparison_};
     bool is_launching_{false};  ///< so a failure is the doing of the kernel or its shape
 };
 

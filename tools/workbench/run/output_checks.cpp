@@ -4,6 +4,8 @@
 
 #include <gantry/error.hpp>
 
+#include <fmt/core.h>
+
 namespace gantry::workbench {
 
 namespace {
@@ -29,12 +31,13 @@ void judge_wrong(Outcome& outcome, const std::vector<std::string>& reasons) {
 void OutputChecks::prepare(const Plan& plan, const DeviceRegions& regions) {
     plan_ = &plan;
     regions_ = &regions;
-    transposed_.clear();
+    uploaded_.clear();
 }
 
 void OutputChecks::look_at_regions(const Trial& trial, Outcome& outcome) {
     const bool has_results = std::ranges::count(plan_->regions, Use::result, &Region::use) != 0;
-    std::map<std::string, Remembered> remembered;
+    const bool remembers = trial.shows_change || !trial.becomes_reference.empty();
+    Outputs remembered;
     for (std::size_t i = 0; i < plan_->regions.size(); ++i) {
         const Region& region = plan_->regions[i];
         const auto memory = regions_->memory(i);
@@ -46,13 +49,13 @@ void OutputChecks::look_at_regions(const Trial& trial, Outcome& outcome) {
             outcome.traffic += traffic_in(trial, i, region, has_changed);
         }
         if (region.expected) {
-            check_expected(region, *region.expected, *memory, trial, outcome);
+            check_expected(region, *region.expected, *memory, outcome);
         }
         // Where some are said to be results, the rest may be working memory.
         if (region.use == Use::result || (region.use == Use::writable && !has_results)) {
             outcome.has_changed |= has_changed;
             compare_with_earlier(trial, region, *memory, outcome);
-            if (trial.is_remembered) {
+            if (remembers) {
                 Buffer<char> copy = device_.allocate<char>(memory->size());
                 device_.default_stream().copy(*memory, copy);
                 remembered.emplace(region.name, Remembered{region.layout.text(), std::move(copy)});
@@ -62,54 +65,66 @@ void OutputChecks::look_at_regions(const Trial& trial, Outcome& outcome) {
             Preview& preview = outcome.outputs.emplace_back(
                 preview_of(region.layout, reader_of(device_, *memory)));
             preview.name = region.name;
-            preview.file = region.output;
+            preview.file =
+                region.output.empty()
+                    ? ""
+                    : ArrayFile{.path = region.output, .member = region.output_member}.label();
         }
     }
-    if (trial.is_remembered) {
-        earlier_ = std::move(remembered);
+    if (trial.shows_change) {
+        last_run_ = std::move(remembered);
+    } else if (remembers) {
+        reference_ = std::move(remembered);
+        reference_name_ = trial.becomes_reference;
     }
 }
 
-const Buffer<char>* OutputChecks::in_c_order(const Contents& expected) {
-    if (!transposed_.contains(&expected)) {
-        try {
+const Buffer<char>* OutputChecks::on_device(const Contents& expected) {
+    const auto [place, is_new] = uploaded_.try_emplace(&expected);
+    std::optional<Buffer<char>>& kept = place->second;
+    try {
+        if (is_new) {
             Buffer<char> copy = device_.allocate<char>(expected.file.layout.bytes());
             read_array(expected.file, [&](std::size_t at, std::string_view piece) {
                 device_.upload(std::span{piece}, copy.view(at, piece.size()));
             });
-            transposed_.emplace(&expected, std::move(copy));
-        } catch (const Error& error) {
-            if (error.code() != ErrorCode::out_of_memory) {
-                throw;
-            }
-            return nullptr;
+            kept = std::move(copy);
+        }
+    } catch (const Error& error) {
+        if (error.code() != ErrorCode::out_of_memory) {
+            throw;
         }
     }
-    return &transposed_.at(&expected);
+    return kept ? &*kept : nullptr;
 }
 
 void OutputChecks::check_expected(const Region& region, const Contents& expected,
-                                  DeviceSpan<char> memory, const Trial& trial, Outcome& outcome) {
+                                  DeviceSpan<char> memory, Outcome& outcome) {
     const Layout& layout = expected.file.layout;
-    const std::size_t own_size = region.layout.element.unit().size;
-    const std::size_t its_size = layout.element.unit().size;
-    Comparer comparer{region.layout, layout.element.unit(), plan_->tolerances};
+    // Bytes are compared as bytes, and a structured array has become the kernel's own structs.
+    Layout own_layout = region.layout;
+    own_layout.of_struct = layout.record ? own_layout.of_struct : StructLayout{};
+    Comparer comparer{own_layout, (layout.record ? own_layout : layout).element.unit(),
+                      plan_->tolerances};
+    const std::size_t own_size = comparer.columns().stride;
+    const std::size_t its_size = comparer.columns().reference_stride;
     std::string own;
     std::string its;
-    const auto compare = [&](std::size_t at, std::string_view piece) {
-        apply_links(expected.links, regions_->addresses(), at, its.assign(piece));
-        own.resize(piece.size() / its_size * own_size);
-        reader_of(device_, memory)(at / its_size * own_size, own);
-        comparer.add(at / its_size * own_size, own, its);
-    };
-    if (const Buffer<char>* copy =
-            layout.is_fortran && !trial.delivers ? in_c_order(expected) : nullptr) {
-        copy_in_pieces(copy->size(), reader_of(device_, *copy), compare);
+    // The addresses in it may change from one module to the next.
+    const bool is_worth_keeping =
+        expected.links.empty() && memory.size() >= DeviceComparison::least_bytes;
+    if (const Buffer<char>* copy = is_worth_keeping ? on_device(expected) : nullptr) {
+        comparison_->compare(comparer, memory, *copy);
     } else {
-        produce(expected, layout, compare);
+        produce(expected, layout, [&](std::size_t at, std::string_view piece) {
+            apply_links(expected.links, regions_->addresses(), at, its.assign(piece));
+            own.resize(piece.size() / its_size * own_size);
+            reader_of(device_, memory)(at / its_size * own_size, own);
+            comparer.add(at / its_size * own_size, own, its);
+        });
     }
     const Comparison result =
-        comparer.result(region.name, plan_->is_captured ? "the capture" : expected.file.path);
+        comparer.result(region.name, plan_->is_captured ? "the capture" : expected.file.label());
     if (result.wrong != 0) {
         judge_wrong(outcome, {difference_text(result)});
     }
@@ -120,25 +135,33 @@ void OutputChecks::check_expected(const Region& region, const Contents& expected
 
 void OutputChecks::compare_with_earlier(const Trial& trial, const Region& region,
                                         DeviceSpan<char> memory, Outcome& outcome) const {
-    const auto earlier = earlier_.find(region.name);
-    if (trial.earlier == Earlier::nothing || earlier == earlier_.end() ||
-        earlier->second.layout != region.layout.text()) {
+    const std::string layout = region.layout.text();
+    const auto compared = [&](const Remembered& earlier, const Tolerances& tolerances,
+                              const std::string& name) {
+        Comparer comparer{region.layout, region.layout.element.unit(), tolerances};
+        comparison_->compare(comparer, memory, earlier.copy);
+        return comparer.result(region.name, name);
+    };
+    if (const auto last = last_run_.find(region.name);
+        trial.shows_change && last != last_run_.end() && last->second.layout == layout) {
+        outcome.changes.push_back(compared(last->second, {0, 0}, "the last run"));
+    }
+    const auto reference = reference_.find(region.name);
+    if (reference == reference_.end() || !trial.becomes_reference.empty()) {
         return;
     }
-    const bool is_reference = trial.earlier == Earlier::reference;
-    Comparer comparer{region.layout, region.layout.element.unit(),
-                      is_reference ? plan_->tolerances : Tolerances{0, 0}};
-    std::string own;
-    copy_in_pieces(memory.size(), reader_of(device_, earlier->second.copy),
-                   [&](std::size_t at, std::string_view piece) {
-                       own.resize(piece.size());
-                       reader_of(device_, memory)(at, own);
-                       comparer.add(at, own, piece);
-                   });
-    const Comparison result =
-        comparer.result(region.name, is_reference ? "the reference" : "the last run");
-    (is_reference ? outcome.comparisons : outcome.changes).push_back(result);
-    if (is_reference && result.wrong != 0) {
+    if (reference->second.layout != layout) {
+        judge_wrong(
+            outcome,
+            {fmt::format("{} is {}, and for {} it was {}; if it is working memory, name the real "
+                         "output with out:",
+                         detail::printable(region.name), layout, reference_name_,
+                         reference->second.layout)});
+        return;
+    }
+    const Comparison& result = outcome.comparisons.emplace_back(
+        compared(reference->second, plan_->tolerances, reference_name_));
+    if (result.wrong != 0) {
         judge_wrong(outcome, {difference_text(result)});
     }
 }

@@ -15,7 +15,9 @@ void judge_wrong(Outcome& outcome, const std::vector<std::string>& reasons);
 /// What a run has left in its regions, against references and against an earlier run.
 class OutputChecks {
 public:
-    explicit OutputChecks(Device device) noexcept : device_{std::move(device)} {}
+    /// The comparison must outlive it.
+    OutputChecks(Device device, DeviceComparison& comparison) noexcept
+        : device_{std::move(device)}, comparison_{&comparison} {}
 
     /// Both must outlive their use. An earlier plan's outputs are still remembered.
     void prepare(const Plan& plan, const DeviceRegions& regions);
@@ -28,20 +30,25 @@ private:
         Buffer<char> copy;
     };
 
-    /// Transposing a reference for each variant would take longer than all else. Null if there is
-    /// no room for it.
-    const Buffer<char>* in_c_order(const Contents& expected);
+    /// By the names of their regions.
+    using Outputs = std::map<std::string, Remembered>;
+
+    /// It is read once for all variants. Null if there is no room for it.
+    const Buffer<char>* on_device(const Contents& expected);
 
     void check_expected(const Region& region, const Contents& expected, DeviceSpan<char> memory,
-                        const Trial& trial, Outcome& outcome);
+                        Outcome& outcome);
     void compare_with_earlier(const Trial& trial, const Region& region, DeviceSpan<char> memory,
                               Outcome& outcome) const;
 
     Device device_;
+    DeviceComparison* comparison_;
     const Plan* plan_{nullptr};
     const DeviceRegions* regions_{nullptr};
-    std::map<std::string, Remembered> earlier_;
-    std::map<const Contents*, Buffer<char>> transposed_;
+    Outputs last_run_;
+    Outputs reference_;
+    std::string reference_name_;
+    std::map<const Contents*, std::optional<Buffer<char>>> uploaded_;
 };
 
 }  // namespace gantry::workbench

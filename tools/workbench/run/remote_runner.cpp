@@ -19,26 +19,47 @@ using detail::MessageKind;
 // Plans, trials and outcomes go between the two processes as bytes.
 
 void transfer_layout(auto& wire, auto& layout) {
-    auto& [kind, size, sign, is_complex] = layout.element;
-    auto& [element, shape, is_npy, is_fortran, is_big_endian] = layout;
-    wire(kind, size, sign, is_complex, shape, is_npy, is_fortran, is_big_endian);
+    const auto format = [&](auto& one) {
+        auto& [kind, size, sign, is_complex, is_e5m2] = one;
+        wire(kind, size, sign, is_complex, is_e5m2);
+    };
+    auto& [element, shape, is_typed, is_fortran, is_big_endian, record, of_struct] = layout;
+    format(element);
+    wire(shape, is_typed, is_fortran, is_big_endian, of_struct.bytes);
+    wire.each(of_struct.members, [&](auto& member) {
+        wire(member.path, member.offset);
+        format(member.format);
+    });
+    // Its fields have become moves by now.
+    wire.maybe(record, [&](auto& one) {
+        wire(one.descr, one.bytes);
+        wire.each(one.moves, [&](auto& move) {
+            wire(move.in_record, move.in_struct, move.size, move.is_big_endian);
+        });
+    });
 }
 
 // Each struct is taken apart by position, so a new field that is left out does not compile.
 void transfer_plan(auto& wire, auto& plan) {
     const auto contents = [&](auto& one) {
         auto& [fill, seed, file, bytes, links] = one;
-        auto& [path, modified, offset, layout] = file;
-        wire(fill, seed, bytes, path, modified, offset);
+        auto& [path, modified, offset, layout, member, zipped] = file;
+        wire(fill, seed, bytes, path, modified, offset, member);
+        wire.maybe(zipped, [&](auto& place) {
+            auto& entry = place.first;
+            wire(entry.method, entry.crc, entry.packed_size, entry.size, place.second);
+        });
         transfer_layout(wire, layout);
         detail::transfer_links(wire, links);
     };
-    auto& [params, regions, tolerances, is_captured] = plan;
+    auto& [params, regions, tolerances, is_captured, textures] = plan;
+    detail::transfer_textures(wire, textures);
     detail::transfer_params(wire, params);
     wire.each(regions, [&](auto& region) {
-        auto& [name, layout, start, use, output, expected, count, misalignment, follows, variable,
-               offset, variable_bytes] = region;
-        wire(name, use, output, count, misalignment, follows, variable, offset, variable_bytes);
+        auto& [name, layout, start, use, output, output_member, expected, count, misalignment,
+               follows, variable, offset, variable_bytes] = region;
+        wire(name, use, output, output_member, count, misalignment, follows, variable, offset,
+             variable_bytes);
         transfer_layout(wire, layout);
         contents(start);
         wire.maybe(expected, contents);
@@ -47,12 +68,12 @@ void transfer_plan(auto& wire, auto& plan) {
 }
 
 void transfer_trial(auto& wire, auto& trial) {
-    auto& [code, code_name, symbol, shape, timing, timeout, printing, delivers, is_remembered,
-           earlier, finds_unwritten, traffic] = trial;
+    auto& [code, code_name, symbol, shape, timing, timeout, printing, delivers, shows_change,
+           becomes_reference, finds_unwritten, traffic] = trial;
     auto& [geometry, has_block, cover, per_thread, keeps_threads, by_default] = shape;
     auto& [runs, warmups, flushes_l2] = timing;
-    wire(code, code_name, symbol, timeout, printing, delivers, is_remembered, earlier, has_block,
-         cover, per_thread, keeps_threads, runs, warmups, flushes_l2, finds_unwritten);
+    wire(code, code_name, symbol, timeout, printing, delivers, shows_change, becomes_reference,
+         has_block, cover, per_thread, keeps_threads, runs, warmups, flushes_l2, finds_unwritten);
     wire.each(traffic, [&](auto& bytes) { wire(bytes); });
     detail::transfer_geometry(wire, geometry);
     wire.maybe(by_default, [&](auto& one) { wire(one.array, one.grid_axes); });

@@ -24,9 +24,6 @@ struct TimingOptions {
     bool flushes_l2{false};
 };
 
-/// What an earlier trial's outputs are to this one.
-enum class Earlier : unsigned char { nothing, shown_as_change, reference };
-
 struct Trial {
     std::string code{};
     std::string code_name{};
@@ -35,10 +32,10 @@ struct Trial {
     TimingOptions timing{};
     double timeout{0};  ///< seconds for a launch, after which SIGALRM ends the process; 0 for none
     Printing printing{Printing::nowhere};  ///< in the one run that is checked
-    bool delivers{false};  ///< previews its outputs, and writes them if all is right
-    bool is_remembered{false};
-    Earlier earlier{Earlier::nothing};
-    bool finds_unwritten{false};                        ///< and does nothing else
+    bool delivers{false};             ///< previews its outputs, and writes them if all is right
+    bool shows_change{false};         ///< from the last trial that did
+    std::string becomes_reference{};  ///< by this name, for the later trials of its process
+    bool finds_unwritten{false};      ///< and does nothing else
     std::vector<std::optional<std::size_t>> traffic{};  ///< as in `PlannedBounds`, or empty
 };
 

@@ -30,15 +30,34 @@ Build build_variant(const Subject& subject, const Space& space, std::size_t vari
 
 }  // namespace
 
+std::optional<std::variant<Error, Build>> KeptBuilds::find(const Key& key) {
+    const std::scoped_lock lock{mutex_};
+    const auto found = builds_.find(key);
+    return found == builds_.end() ? std::nullopt : std::optional{found->second};
+}
+
+void KeptBuilds::add(const Key& key, const std::variant<Error, Build>& build) {
+    constexpr std::size_t most_code_bytes = std::size_t{1} << 28U;
+    const std::scoped_lock lock{mutex_};
+    if (bytes_ < most_code_bytes && builds_.emplace(key, build).second) {
+        const Build* made = std::get_if<Build>(&build);
+        bytes_ += made != nullptr ? made->code.size()
+                                  : std::string_view{std::get<Error>(build).what()}.size();
+    }
+}
+
 BuildQueue::BuildQueue(const Subject& subject, const Space& space,
-                       const std::vector<std::size_t>& variants, unsigned jobs, bool is_eager)
+                       const std::vector<std::size_t>& variants, unsigned jobs, bool is_eager,
+                       KeptBuilds* kept)
     : subject_{&subject},
       space_{&space},
+      kept_{kept},
       most_ahead_{4 * std::size_t{jobs}},
       ahead_{is_eager ? most_ahead_ : 1},
       wanted_{is_eager ? ahead_ : 0} {
     for (const std::size_t variant : variants) {
-        if (groups_.empty() || !space.have_one_build(groups_.back().front(), variant)) {
+        if (groups_.empty() ||
+            space.compiled_values(groups_.back().front()) != space.compiled_values(variant)) {
             groups_.emplace_back();
         }
         groups_.back().push_back(variant);
@@ -57,8 +76,12 @@ void BuildQueue::work(const std::stop_token& stop) {
     }) && !stop.stop_requested()) {
         const std::size_t index = begun_++;
         lock.unlock();
+        const KeptBuilds::Key key = space_->compiled_values(groups_[index].front());
         const auto build = [&]() -> std::variant<Error, Build> {
             try {
+                if (auto earlier = kept_ == nullptr ? std::nullopt : kept_->find(key)) {
+                    return std::move(*earlier);
+                }
                 return build_variant(*subject_, *space_, groups_[index].front(), worker);
             } catch (const Error& error) {
                 return error;
@@ -68,6 +91,9 @@ void BuildQueue::work(const std::stop_token& stop) {
                 return Error{ErrorCode::library_missing, error.what()};
             }
         }();
+        if (kept_ != nullptr) {
+            kept_->add(key, build);
+        }
         lock.lock();
         ready_.emplace(index, Batch{groups_[index], build});
         changed_.notify_all();

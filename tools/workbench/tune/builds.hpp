@@ -20,12 +20,28 @@ struct Batch {
     std::variant<Error, Build> build;
 };
 
+/// Builds for the searches at further sizes. Past a limit on their code, those are left to the
+/// cache.
+class KeptBuilds {
+public:
+    using Key = std::vector<std::string>;
+
+    [[nodiscard]] std::optional<std::variant<Error, Build>> find(const Key& key);
+    void add(const Key& key, const std::variant<Error, Build>& build);
+
+private:
+    std::mutex mutex_;
+    std::map<Key, std::variant<Error, Build>> builds_;
+    std::size_t bytes_{0};
+};
+
 /// Compiles variants in worker processes, a little ahead of the one who takes them.
 class BuildQueue {
 public:
     /// One that is not eager starts with a single compile, for a caller who may want no more.
+    /// `kept` may be null.
     BuildQueue(const Subject& subject, const Space& space, const std::vector<std::size_t>& variants,
-               unsigned jobs, bool is_eager);
+               unsigned jobs, bool is_eager, KeptBuilds* kept);
     BuildQueue(const BuildQueue&) = delete;
     BuildQueue(BuildQueue&&) = delete;
     BuildQueue& operator=(const BuildQueue&) = delete;
@@ -42,6 +58,7 @@ private:
 
     const Subject* subject_;
     const Space* space_;
+    KeptBuilds* kept_;
     std::vector<std::vector<std::size_t>> groups_;
     std::size_t most_ahead_;
 

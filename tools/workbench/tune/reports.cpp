@@ -3,6 +3,7 @@
 #include "ptx/text/characters.hpp"
 #include "ptx/text/wording.hpp"
 #include "tools/workbench/plan/shape.hpp"
+#include "tools/workbench/plan/sizes.hpp"
 
 #include <fmt/core.h>
 
@@ -76,6 +77,14 @@ std::string time_text(double microseconds) {
     return microseconds < 1e6 ? digits(microseconds / 1e3, "ms") : digits(microseconds / 1e6, "s");
 }
 
+std::string size_text(const detail::TuningSearch& search) {
+    Size size;
+    for (const auto& [name, value] : search.sizes) {
+        size.push_back({name, std::to_string(value)});
+    }
+    return size.empty() ? fmt::format("size {}", search.problem_size) : size_text(size);
+}
+
 std::string csv_report(const detail::TuningFile& file) {
     std::vector<std::string> head{"search", "kernel", "source", "gpu", "problem_size"};
     std::map<std::string, std::size_t> columns;
@@ -83,6 +92,13 @@ std::string csv_report(const detail::TuningFile& file) {
         for (const detail::TunedParameter& parameter : search.parameters) {
             if (columns.emplace(parameter.name, head.size()).second) {
                 head.push_back(parameter.name);
+            }
+        }
+    }
+    for (const detail::TuningSearch& search : file.searches) {
+        for (const auto& size : search.sizes) {
+            if (columns.emplace(size.first, head.size()).second) {
+                head.push_back(size.first);
             }
         }
     }
@@ -98,6 +114,9 @@ std::string csv_report(const detail::TuningFile& file) {
         for (const TriedVariant* variant : ranked(search)) {
             std::vector<std::string> cells = start;
             cells.resize(width);
+            for (const auto& [name, value] : search.sizes) {
+                cells[columns.at(name)] = std::to_string(value);
+            }
             for (std::size_t i = 0; i < variant->values.size(); ++i) {
                 cells[columns.at(search.parameters[i].name)] = variant->values[i];
             }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "launcher/tuning/results.hpp"
-#include "ptx/os/descriptor.hpp"
+#include "tools/workbench/exclusive.hpp"
 #include "tools/workbench/interrupt.hpp"
 
 #include <chrono>
@@ -9,22 +9,6 @@
 #include <string>
 
 namespace gantry::workbench {
-
-/// Waits until no other process has the turn for `subject`. That is a lock on a hidden file beside
-/// the results, which is there only meanwhile.
-class Exclusive {
-public:
-    Exclusive(const std::string& results, std::string_view subject);
-    Exclusive(const Exclusive&) = delete;
-    Exclusive(Exclusive&&) = delete;
-    Exclusive& operator=(const Exclusive&) = delete;
-    Exclusive& operator=(Exclusive&&) = delete;
-    ~Exclusive();
-
-private:
-    std::string path_;
-    detail::Descriptor file_;
-};
 
 bool holds_results(const std::string& path);
 

@@ -85,6 +85,9 @@ detail::TuningSearch search_for(const Subject& subject, const Space& space, cons
     search.problem_size = options.problem_size != 0
                               ? options.problem_size
                               : problem_size_of(space, subject.shape_for(plan, build));
+    for (const auto& [name, value] : options.size) {
+        search.sizes.emplace(name, std::stoull(value));
+    }
     search.setup = setup_of(subject, plan, build, options);
     search.parameters = space.parameters();
     search.variant_count = space.size();

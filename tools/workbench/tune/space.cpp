@@ -16,56 +16,7 @@ using detail::printable;
 using detail::TunedAs;
 using detail::TunedParameter;
 
-constexpr std::size_t max_values = 10'000;
 constexpr std::size_t max_combinations_looked_at = 25'000'000;
-
-/// `1..8`, `32..256+32` or `32..1024*2`. Anything else is one value.
-void add_values(const std::string& item, std::vector<std::string>& values) {
-    const std::size_t dots = item.find("..");
-    const auto first = whole_number(std::string_view{item}.substr(0, dots));
-    if (dots == std::string::npos || !first) {
-        values.push_back(item);
-        return;
-    }
-    const std::string rest = item.substr(dots + 2);
-    const std::size_t mark = rest.find_first_of("+*");
-    const bool multiplies = mark != std::string::npos && rest[mark] == '*';
-    const auto last = whole_number(rest.substr(0, mark));
-    const auto step = mark == std::string::npos ? 1 : whole_number(rest.substr(mark + 1));
-    if (!last || !step || *last < *first || *step < (multiplies ? 2 : 1) ||
-        (multiplies && *first < 1)) {
-        detail::fail(ErrorCode::bad_request,
-                     "'{}' is not a rising range such as 1..8, 32..256+32 or 32..1024*2",
-                     printable(item));
-    }
-    for (__int128_t value = *first; value <= *last && values.size() <= max_values;
-         value = multiplies ? value * *step : value + *step) {
-        values.push_back(std::to_string(static_cast<std::int64_t>(value)));
-    }
-}
-
-std::vector<std::string> values_in(std::string_view list, std::string_view name) {
-    std::vector<std::string> values;
-    for (const std::string& item : split_list(list, "()<>{}[]")) {
-        add_values(item, values);
-    }
-    const auto refuse = [&](std::string_view problem) {
-        detail::fail(ErrorCode::bad_request, "{} has {}", printable(name), problem);
-    };
-    if (values.size() > max_values) {
-        refuse(fmt::format("more than {} values", max_values));
-    }
-    std::set<std::string_view> seen;
-    for (const std::string& value : values) {
-        if (value.empty() || value != detail::clean_text(value)) {
-            refuse("a value that is empty, or not one line of UTF-8");
-        }
-        if (!seen.insert(value).second) {
-            refuse(fmt::format("the value {} twice", value));
-        }
-    }
-    return values;
-}
 
 /// Replaces each whole identifier among a kernel's template arguments by what `change` gives.
 template <class Change>
@@ -104,18 +55,12 @@ Extent block_in(const std::string& value) {
 
 }  // namespace
 
-Constants::Constants(const std::vector<Define>& defines) {
-    for (const auto& [name, value] : defines) {
-        scope.names.push_back(name);
-        values.push_back(scope.term_for(value));
-    }
-}
-
-Space::Space(const SpaceWords& words, const ShapeWords& shape, const std::vector<Define>& defines)
-    : kernel_{words.kernel}, constants_{defines} {
+Space::Space(const SpaceWords& words, const ShapeWords& shape, Constants constants)
+    : kernel_{words.kernel}, constants_{std::move(constants)} {
     for (const std::string& word : words.parameters) {
         add(parameter_from(word, kernel_));
     }
+    const std::size_t names_before_block = constants_.scope.names.size();
     const bool has_nothing = parameters_.empty() && shape.block.empty();
     if (!words.blocks.empty() || has_nothing) {
         add({"block", TunedAs::block,
@@ -131,6 +76,12 @@ Space::Space(const SpaceWords& words, const ShapeWords& shape, const std::vector
         constraints.emplace_back(text, constants_.scope);
     }
     cover_ = rule_.emplace(shape, constants_.scope).cover(constants_.values);
+    if (rule_->cover_needs_more_than(names_before_block)) {
+        detail::fail(ErrorCode::bad_request,
+                     "--cover counts elements and not blocks, so it cannot depend on the block; "
+                     "give --grid, or for threads that take several elements each, --per-thread");
+    }
+    does_cover_vary_ = rule_->cover_needs_more_than(constants_.values.size());
     list_variants(constraints);
     if (count_ == 0) {
         detail::fail(ErrorCode::bad_request, "no variant meets every --where");
@@ -140,8 +91,8 @@ Space::Space(const SpaceWords& words, const ShapeWords& shape, const std::vector
 void Space::add(TunedParameter parameter) {
     Scope& scope = constants_.scope;
     if (std::ranges::count(scope.names, parameter.name) != 0) {
-        detail::fail(ErrorCode::bad_request, "{} is given twice, by -D, --param or --blocks",
-                     parameter.name);
+        detail::fail(ErrorCode::bad_request,
+                     "{} is given twice, by -D, --size, --param or --blocks", parameter.name);
     }
     if (parameters_.size() == detail::max_tuned_parameters) {
         detail::fail(ErrorCode::bad_request, "a search has at most {} parameters",
@@ -223,17 +174,28 @@ std::string Space::kernel(std::size_t variant) const {
     });
 }
 
-bool Space::have_one_build(std::size_t a, std::size_t b) const {
-    const std::size_t compiled =
-        parameters_.size() - (parameters_.back().kind == TunedAs::block ? 1 : 0);
-    return std::ranges::equal(choices(a).first(compiled), choices(b).first(compiled));
+std::vector<std::string> Space::compiled_values(std::size_t variant) const {
+    std::vector<std::string> all = values(variant);
+    all.resize(all.size() - (parameters_.back().kind == TunedAs::block ? 1 : 0));
+    return all;
 }
 
-Shape Space::shape(std::size_t variant, const Shape& usual) const {
+std::vector<Term> Space::terms_of(std::size_t variant) const {
     std::vector<Term> known = constants_.values;
     for (std::size_t i = 0; i < terms_.size(); ++i) {
         std::ranges::copy(terms_[i][choices(variant)[i]], std::back_inserter(known));
     }
+    return known;
+}
+
+Constants Space::constants(std::size_t variant) const {
+    Constants all = constants_;
+    all.values = terms_of(variant);
+    return all;
+}
+
+Shape Space::shape(std::size_t variant, const Shape& usual) const {
+    const std::vector<Term> known = terms_of(variant);
     std::optional<Extent> block;
     if (parameters_.back().kind == TunedAs::block) {
         block = block_in(values(variant).back());

@@ -2,6 +2,7 @@
 
 #include "launcher/tuning/results.hpp"
 #include "tools/workbench/plan/shape.hpp"
+#include "tools/workbench/plan/sizes.hpp"
 
 #include <cstdint>
 #include <string>
@@ -18,19 +19,11 @@ struct SpaceWords {
     std::vector<std::string> constraints{};
 };
 
-/// The macros that are whole numbers, for expressions to use.
-struct Constants {
-    explicit Constants(const std::vector<Define>& defines);
-
-    Scope scope;
-    std::vector<Term> values;
-};
-
 /// The variants of a search that meet its constraints, with the last parameter changing fastest.
 /// The block comes last, so variants of one build are together.
 class Space {
 public:
-    Space(const SpaceWords& words, const ShapeWords& shape, const std::vector<Define>& defines);
+    Space(const SpaceWords& words, const ShapeWords& shape, Constants constants);
 
     [[nodiscard]] const std::vector<detail::TunedParameter>& parameters() const noexcept {
         return parameters_;
@@ -42,12 +35,17 @@ public:
     /// With its template arguments.
     [[nodiscard]] std::string kernel(std::size_t variant) const;
 
-    [[nodiscard]] bool have_one_build(std::size_t a, std::size_t b) const;
+    /// Variants for which these are the same have one build.
+    [[nodiscard]] std::vector<std::string> compiled_values(std::size_t variant) const;
+
+    /// With its parameters among them.
+    [[nodiscard]] Constants constants(std::size_t variant) const;
 
     [[nodiscard]] Shape shape(std::size_t variant, const Shape& usual) const;
 
-    /// `--cover`, if it was given.
+    /// `--cover`, if it was given and is the same for every variant.
     [[nodiscard]] const std::optional<Extent>& cover() const noexcept { return cover_; }
+    [[nodiscard]] bool does_cover_vary() const noexcept { return does_cover_vary_; }
 
     /// All of them, in an order that depends on the seed alone.
     [[nodiscard]] std::vector<std::size_t> shuffled(std::uint64_t seed) const;
@@ -58,6 +56,7 @@ private:
     void add(detail::TunedParameter parameter);
     void list_variants(const std::vector<Expression>& constraints);
     [[nodiscard]] std::span<const Choice> choices(std::size_t variant) const;
+    [[nodiscard]] std::vector<Term> terms_of(std::size_t variant) const;
 
     std::string kernel_;
     Constants constants_;
@@ -68,6 +67,7 @@ private:
     std::size_t count_{0};
     std::optional<ShapeRule> rule_;
     std::optional<Extent> cover_;
+    bool does_cover_vary_{false};
 };
 
 /// `TILE=4 block=128`.

@@ -1,5 +1,4 @@
 #include "tools/workbench/tune/tuner.hpp"
-#include "tools/workbench/plan/planned_bounds.hpp"
 
 #include "launcher/tuning/compile_inputs.hpp"
 #include "ptx/os/access.hpp"
@@ -7,7 +6,9 @@
 #include "ptx/text/characters.hpp"
 #include "ptx/text/fail.hpp"
 #include "ptx/text/wording.hpp"
+#include "tools/workbench/plan/planned_bounds.hpp"
 #include "tools/workbench/plan/shape.hpp"
+#include "tools/workbench/reference.hpp"
 #include "tools/workbench/tune/search_key.hpp"
 
 #include <numeric>
@@ -96,18 +97,27 @@ std::optional<LaunchShape> likely_geometry(const Plan& plan, const Build& build,
 
 Tuner::Tuner(const Subject& subject, const Space& space, TuneOptions options)
     : subject_{&subject}, space_{&space}, options_{std::move(options)} {
-    BuildQueue builds{subject, space, candidates(), options_.jobs, false};
+    BuildQueue builds = builds_of(candidates(), false);
     std::optional<Error> first_failure;
     while (const auto batch = builds.next()) {
         if (const Build* build = std::get_if<Build>(&batch->build)) {
             first_ = *build;
-            plan_ = subject.plan_for(*build);
-            headers_ = detail::headers_of(build->image);
-            search_ = search_for(subject, space, plan_, *build, options_);
-            part_from_stale_searches();
-            for (Region& region : plan_.regions) {
-                region.output.clear();
+            const std::size_t variant = batch->variants.front();
+            first_plan_ = plan_for(*build, variant);
+            if (subject.reference) {
+                const Build plain = build_reference(
+                    subject, with_variant(subject.options, subject.reference->kernel,
+                                          space.parameters(), space.values(variant)));
+                reference_ = {reference_trial(subject, plain, plan(), space.constants(variant),
+                                              space.cover()),
+                              first_plan_};
+                reference_->trial.timeout = options_.timeout;
+                options_.setup +=
+                    reference_->trial.symbol + detail::to_hex(detail::digest_of(plain.code));
             }
+            headers_ = detail::headers_of(build->image);
+            search_ = search_for(subject, space, plan(), *build, options_);
+            part_from_stale_searches();
             return;
         }
         first_failure = first_failure.value_or(std::get<Error>(batch->build));
@@ -159,7 +169,7 @@ std::optional<std::string> Tuner::changed_headers(const detail::TuningSearch& st
     std::vector<std::size_t> variants = in_order(by_values.empty() ? 0 : space_->size());
     std::erase_if(variants,
                   [&](std::size_t one) { return !by_values.contains(space_->values(one)); });
-    BuildQueue builds{*subject_, *space_, variants, options_.jobs, true};
+    BuildQueue builds = builds_of(variants, true);
     std::string now;
     bool has_changed = false;
     while (const auto batch = builds.next()) {
@@ -215,7 +225,7 @@ std::vector<std::size_t> Tuner::variants_left(const Rank& rank) const {
 
 void Tuner::check_some_launch_fits() const {
     const Build& build = first_.value();  // NOLINT(bugprone-unchecked-optional-access)
-    const Shape usual = subject_->shape_for(plan_, build);
+    const Shape usual = subject_->shape_for(plan(), build);
     const detail::DeviceInfo device = subject_->device_for(build);
     // Other variants may have other bounds and registers.
     const detail::LaunchBounds& own = detail::Access::state(build.signature)->bounds;
@@ -234,19 +244,44 @@ void Tuner::check_some_launch_fits() const {
                  variant_text(space_->parameters(), space_->values(0)), first_problem);
 }
 
-Trial Tuner::trial_for(const Build& build, std::size_t variant) const {
-    check_fits(plan_, build);
-    const Shape shape = space_->shape(variant, subject_->shape_for(plan_, build));
-    if (const auto geometry = likely_geometry(plan_, build, shape, subject_->device_for(build))) {
-        PlannedBounds{plan_, build.signature_for_bounds(), *geometry}.check();
+BuildQueue Tuner::builds_of(const std::vector<std::size_t>& variants, bool is_eager) const {
+    return {*subject_, *space_, variants, options_.jobs, is_eager, options_.kept_builds};
+}
+
+std::shared_ptr<const Plan> Tuner::plan_for(const Build& build, std::size_t variant) {
+    if (PlanWords words = with_values(subject_->words, space_->constants(variant));
+        !last_plan_ || words != last_words_) {
+        Plan plan = subject_->plan_for(build, words);
+        for (Region& region : plan.regions) {
+            region.output.clear();
+        }
+        last_plan_ = std::make_shared<const Plan>(std::move(plan));
+        last_words_ = std::move(words);
     }
-    return {.code = build.code,
-            .code_name = build.image.name(),
-            .symbol = build.signature.symbol(),
-            .shape = shape,
-            .timing = options_.timing,
-            .timeout = options_.timeout,
-            .earlier = reference_ ? Earlier::reference : Earlier::nothing};
+    return last_plan_;
+}
+
+std::variant<Tuner::Attempt, Outcome> Tuner::attempt_for(const Build& build, std::size_t variant) {
+    Verdict refusal = Verdict::not_launched;
+    try {
+        check_fits(*first_plan_, build);
+        const std::shared_ptr<const Plan> plan = plan_for(build, variant);
+        const Shape shape = space_->shape(variant, subject_->shape_for(*plan, build));
+        if (const auto geometry =
+                likely_geometry(*plan, build, shape, subject_->device_for(build))) {
+            refusal = Verdict::out_of_bounds;
+            PlannedBounds{*plan, build.signature_for_bounds(), *geometry}.check();
+        }
+        return Attempt{{.code = build.code,
+                        .code_name = build.image.name(),
+                        .symbol = build.signature.symbol(),
+                        .shape = shape,
+                        .timing = options_.timing,
+                        .timeout = options_.timeout},
+                       plan};
+    } catch (const Error& error) {
+        return Outcome{refusal, with_short_start(error.what())};
+    }
 }
 
 /// Its time would be stored beside those of other code.
@@ -262,29 +297,32 @@ void Tuner::check_headers_unchanged(const Build& build) const {
 }
 
 /// Ranks that have to share a GPU would slow each other's kernels.
-Outcome Tuner::run_alone(RemoteRunner& runner, const Trial& trial) const {
+Outcome Tuner::run_alone(RemoteRunner& runner, const Attempt& attempt) {
+    if (std::exchange(prepared_, attempt.plan) != attempt.plan) {
+        runner.prepare(*attempt.plan);
+    }
     std::optional<Exclusive> turn;
     if (!gpu_lock_.empty()) {
         turn.emplace(options_.results, gpu_lock_);
     }
-    return runner.run(trial);
+    return runner.run(attempt.trial);
 }
 
 /// Empty if no output starts blank, or if the kernel fails with marks in them.
-std::vector<Unwritten> Tuner::unwritten_by(RemoteRunner& runner, Trial trial) const {
-    trial.finds_unwritten = true;
-    return std::ranges::any_of(plan_.regions, starts_blank) ? run_alone(runner, trial).unwritten
-                                                            : std::vector<Unwritten>{};
+std::vector<Unwritten> Tuner::unwritten_by(RemoteRunner& runner, Attempt attempt) {
+    attempt.trial.finds_unwritten = true;
+    return std::ranges::any_of(plan().regions, starts_blank) ? run_alone(runner, attempt).unwritten
+                                                             : std::vector<Unwritten>{};
 }
 
 /// With nothing expected, a variant that does nothing would match any other that does nothing.
-Outcome Tuner::run_to_write(RemoteRunner& runner, const Trial& trial) const {
-    Outcome outcome = run_alone(runner, trial);
-    if (outcome.verdict != Verdict::right || outcome.has_changed || expects_any(plan_) ||
-        !names_outputs(plan_)) {
+Outcome Tuner::run_to_write(RemoteRunner& runner, const Attempt& attempt) {
+    Outcome outcome = run_alone(runner, attempt);
+    if (outcome.verdict != Verdict::right || outcome.has_changed || expects_any(plan()) ||
+        subject_->reference || !names_outputs(plan())) {
         return outcome;
     }
-    const std::vector<Unwritten> blanks = unwritten_by(runner, trial);
+    const std::vector<Unwritten> blanks = unwritten_by(runner, attempt);
     // A kernel that fails with the marks has at least read them.
     if (!runner.is_running() ||
         std::ranges::any_of(blanks, [](const Unwritten& one) { return one.count < one.total; })) {
@@ -304,31 +342,27 @@ void Tuner::check_reference_decides(const Outcome& outcome, std::size_t variant)
 }
 
 void Tuner::find_reference(RemoteRunner& runner, const TuneEvents& events) {
-    BuildQueue builds{*subject_, *space_, candidates(), options_.jobs, false};
+    BuildQueue builds = builds_of(candidates(), false);
     std::string first_problem;
     while (const auto batch = builds.next()) {
         const Build* build = std::get_if<Build>(&batch->build);
         for (std::size_t i = 0; build != nullptr && i < batch->variants.size(); ++i) {
             const std::string name =
                 variant_text(space_->parameters(), space_->values(batch->variants[i]));
-            Trial trial;
-            Outcome outcome;
-            try {
-                trial = trial_for(*build, batch->variants[i]);
-            } catch (const Error& error) {
-                outcome = {Verdict::not_launched, error.what()};
+            auto planned = attempt_for(*build, batch->variants[i]);
+            Attempt* attempt = std::get_if<Attempt>(&planned);
+            if (attempt != nullptr) {
+                attempt->trial.timing.runs = 0;
+                attempt->trial.becomes_reference = "the reference";
             }
-            trial.timing.runs = 0;
-            trial.is_remembered = true;
-            if (outcome.verdict == Verdict::right) {
-                outcome = run_to_write(runner, trial);
-            }
+            const Outcome outcome =
+                attempt != nullptr ? run_to_write(runner, *attempt) : std::get<Outcome>(planned);
             if (outcome.verdict == Verdict::right) {
                 events.note(fmt::format(
                     "Outputs are checked against those of {}; --expect gives another reference.",
                     name));
-                is_reference_idle_ = !outcome.has_changed && !names_outputs(plan_);
-                reference_ = std::move(trial);
+                is_reference_idle_ = !outcome.has_changed && !names_outputs(plan());
+                reference_ = std::get<Attempt>(std::move(planned));
                 return;
             }
             if (first_problem.empty()) {
@@ -340,7 +374,7 @@ void Tuner::find_reference(RemoteRunner& runner, const TuneEvents& events) {
                  "no variant that was tried runs cleanly, to be the reference. {}", first_problem);
 }
 
-TriedVariant Tuner::measure(RemoteRunner& runner, const Batch& batch, std::size_t variant) const {
+TriedVariant Tuner::measure(RemoteRunner& runner, const Batch& batch, std::size_t variant) {
     TriedVariant tried{space_->values(variant)};
     const auto failed = [&](Verdict verdict, std::string_view why) {
         return TriedVariant{tried.values, verdict, message_to_store(why)};
@@ -349,19 +383,21 @@ TriedVariant Tuner::measure(RemoteRunner& runner, const Batch& batch, std::size_
         return failed(Verdict::not_compiled, error->what());
     }
     check_headers_unchanged(std::get<Build>(batch.build));
-    Trial trial;
-    try {
-        trial = trial_for(std::get<Build>(batch.build), variant);
-    } catch (const Error& error) {
-        return failed(Verdict::not_launched, with_short_start(error.what()));
+    const auto planned = attempt_for(std::get<Build>(batch.build), variant);
+    if (const Outcome* refusal = std::get_if<Outcome>(&planned)) {
+        return failed(refusal->verdict, refusal->message);
     }
+    const Trial& trial = std::get<Attempt>(planned).trial;
     if (reference_ && !runner.is_running()) {
-        if (const Outcome again = run_alone(runner, *reference_); again.verdict != Verdict::right) {
+        const Outcome again = run_alone(runner, *reference_);
+        if (subject_->reference) {
+            check_reference_ran(reference_->trial, again);
+        } else if (again.verdict != Verdict::right) {
             detail::fail(ErrorCode::bad_launch, "the reference variant ran once, and now fails: {}",
                          again.message);
         }
     }
-    const Outcome outcome = run_to_write(runner, trial);
+    const Outcome outcome = run_to_write(runner, std::get<Attempt>(planned));
     check_reference_decides(outcome, variant);
     if (outcome.verdict != Verdict::right) {
         return failed(outcome.verdict, outcome.message);
@@ -371,7 +407,7 @@ TriedVariant Tuner::measure(RemoteRunner& runner, const Batch& batch, std::size_
     }
     tried.kernel = search_.kernel == subject_->kernel ? space_->kernel(variant) : search_.kernel;
     tried.geometry = outcome.geometry;
-    if (trial.shape.cover) {
+    if (trial.shape.cover && !space_->does_cover_vary()) {
         note_cover(tried, trial.shape, std::get<Build>(batch.build).signature);
     }
     tried.times = *outcome.times;
@@ -380,10 +416,10 @@ TriedVariant Tuner::measure(RemoteRunner& runner, const Batch& batch, std::size_
 }
 
 void Tuner::choose_checks(RemoteRunner& runner, const TuneEvents& events) {
-    if (expects_any(plan_) || reference_) {
+    if (expects_any(plan()) || reference_) {
         return;
     }
-    if (std::ranges::all_of(plan_.regions,
+    if (std::ranges::all_of(plan().regions,
                             [](const Region& one) { return one.use == Use::read; })) {
         events.note("The kernel can write no buffer, so there is no output to check.");
         return;
@@ -406,7 +442,7 @@ void Tuner::measure_all(const std::vector<std::size_t>& variants, RemoteRunner& 
     if (variants.empty() || !has_time()) {
         return;
     }
-    BuildQueue builds{*subject_, *space_, variants, options_.jobs, true};
+    BuildQueue builds = builds_of(variants, true);
     choose_checks(runner, events);
     std::size_t done = 0;
     for (std::optional<Batch> batch; has_time() && (batch = builds.next());) {
@@ -438,7 +474,6 @@ void Tuner::run(const TuneEvents& events) {
     deadline_ = detail::deadline_after(std::chrono::ceil<std::chrono::milliseconds>(
         std::chrono::duration<double>{options_.budget_seconds}));
     RemoteRunner runner{gpu.ordinal};
-    runner.prepare(plan_);
     try {
         measure_all(share, runner, journal, events);
         if (!rest.empty() && left_to_others() == rest) {

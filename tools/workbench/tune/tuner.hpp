@@ -17,7 +17,9 @@ struct TuneOptions {
     std::string source_name{};
     std::string setup{};          ///< the flags that a measurement depends on, in any form
     std::size_t problem_size{0};  ///< 0 for the elements that are covered
-    std::size_t budget{0};        ///< in variants; 0 for all
+    Size size{};
+    KeptBuilds* kept_builds{nullptr};
+    std::size_t budget{0};  ///< in variants; 0 for all
     double budget_seconds{0};
     std::uint64_t seed{0};
     unsigned jobs{1};
@@ -40,7 +42,7 @@ public:
     /// Compiles until one variant does, and checks the arguments against it. It uses no GPU.
     Tuner(const Subject& subject, const Space& space, TuneOptions options);
 
-    [[nodiscard]] const Plan& plan() const noexcept { return plan_; }
+    [[nodiscard]] const Plan& plan() const noexcept { return *first_plan_; }
 
     /// With no variants.
     [[nodiscard]] const detail::TuningSearch& search() const noexcept { return search_; }
@@ -54,34 +56,48 @@ public:
     void run(const TuneEvents& events);
 
 private:
+    /// A trial, and the plan that it is for. Plans differ only if the arguments use a parameter.
+    struct Attempt {
+        Trial trial{};
+        std::shared_ptr<const Plan> plan{};
+    };
+
+    [[nodiscard]] BuildQueue builds_of(const std::vector<std::size_t>& variants,
+                                       bool is_eager) const;
+    [[nodiscard]] std::shared_ptr<const Plan> plan_for(const Build& build, std::size_t variant);
     void part_from_stale_searches();
     [[nodiscard]] std::optional<std::string> changed_headers(
         const detail::TuningSearch& stored) const;
     [[nodiscard]] std::vector<std::size_t> candidates() const;
-    [[nodiscard]] Trial trial_for(const Build& build, std::size_t variant) const;
-    [[nodiscard]] Outcome run_alone(RemoteRunner& runner, const Trial& trial) const;
+    /// An outcome if it is refused.
+    [[nodiscard]] std::variant<Attempt, Outcome> attempt_for(const Build& build,
+                                                             std::size_t variant);
+    [[nodiscard]] Outcome run_alone(RemoteRunner& runner, const Attempt& attempt);
     void check_headers_unchanged(const Build& build) const;
     [[nodiscard]] std::vector<std::size_t> variants_left(const Rank& rank) const;
-    [[nodiscard]] std::vector<Unwritten> unwritten_by(RemoteRunner& runner, Trial trial) const;
-    [[nodiscard]] Outcome run_to_write(RemoteRunner& runner, const Trial& trial) const;
+    [[nodiscard]] std::vector<Unwritten> unwritten_by(RemoteRunner& runner, Attempt attempt);
+    [[nodiscard]] Outcome run_to_write(RemoteRunner& runner, const Attempt& attempt);
     void check_reference_decides(const Outcome& outcome, std::size_t variant) const;
     void choose_checks(RemoteRunner& runner, const TuneEvents& events);
     void measure_all(const std::vector<std::size_t>& variants, RemoteRunner& runner,
                      Journal& journal, const TuneEvents& events);
     void find_reference(RemoteRunner& runner, const TuneEvents& events);
     [[nodiscard]] detail::TriedVariant measure(RemoteRunner& runner, const Batch& batch,
-                                               std::size_t variant) const;
+                                               std::size_t variant);
 
     const Subject* subject_;
     const Space* space_;
     TuneOptions options_;
     std::optional<Build> first_;  ///< that compiles
-    Plan plan_;
+    std::shared_ptr<const Plan> first_plan_;
+    PlanWords last_words_;
+    std::shared_ptr<const Plan> last_plan_;  ///< from those
+    std::shared_ptr<const Plan> prepared_;   ///< that the runner has
     detail::TuningSearch search_;
     std::map<std::string, detail::Digest> headers_;
     std::string gpu_lock_;
-    std::optional<Trial> reference_;  ///< if the plan expects nothing
-    bool is_reference_idle_{false};   ///< it changed no buffer, in a plan that names no output
+    std::optional<Attempt> reference_;  ///< if the plan expects nothing
+    bool is_reference_idle_{false};     ///< it changed no buffer, in a plan that names no output
     detail::Deadline deadline_{};
     std::size_t measured_{0};
 };

@@ -123,6 +123,7 @@ Entries device_entries();
 Entries module_entries();
 Entries memory_entries();
 Entries stream_entries();
+Entries texture_entries();
 Entries foreign_entries();
 
 /// Holds the driver's lock, unseen by ThreadSanitizer. Otherwise each call would order the threads

@@ -156,8 +156,8 @@ CUresult cuDriverGetVersion(int* driverVersion) {
 CUresult cuGetProcAddress(const char* symbol, void** pfn, int cudaVersion, cuuint64_t flags,
                           CUdriverProcAddressQueryResult* /*symbolStatus*/) {
     using namespace gantry::test;
-    static const std::array groups{device_entries(), module_entries(), memory_entries(),
-                                   stream_entries(), foreign_entries()};
+    static const std::array groups{device_entries(), module_entries(),  memory_entries(),
+                                   stream_entries(), texture_entries(), foreign_entries()};
     hardware();  // notes this process as the one that started the driver
     *pfn = nullptr;
     // A name may have another function for the per-thread stream, or for a far later CUDA.
