@@ -16,7 +16,7 @@ public:
 struct Spin { short turns; bool is_up; };
 struct Body { char tag[3]; float3 position; double mass; Spin spins[2]; };
 struct Point { float x, y; };
-template <class T> __global__ void one(T* x) {}
+template <class T> __global__ void one(T* x) { if (gridDim.z > 1) x[0] = x[1]; }
 __global__ void two(const float* a, float* c) {})");
     }
 

@@ -141,13 +141,14 @@ TEST_CASE("a .npy file that is not one whole array of numbers is refused with th
     }
     refused(whole + "x", {"has more than its array", "12 bytes, and it has 13"});
     refused(npy_with(header("'|O'", "(3,)"), 24), {"pickled Python objects"});
-    refused(npy_with(header("[('x', '<f4')]", "(3,)"), 12), {"structured array"});
+    refused(npy_with(header("[('x', '<f4'), ('y', '<f4')]", "(3,)"), 12), {"a.npy is truncated"});
     refused(npy_with(header("'<U3'", "(1,)"), 12), {"'<U3', which is not a number"});
     refused(npy_with(header("'<f4'", "(-3,)"), 12), {"its shape"});
     refused(npy_with(header("'<f4'", "(4294967296, 4294967296)"), 0), {"past the limit"});
     refused(npy_with("{'descr': '<f4', 'shape': (3,)}", 12), {"not just descr"});
     refused(std::string{"\x93NUMPY\4\0\0\0", 10}, {"version 4.0"});
-    refused("PK\3\4 and so on", {".npz archive"});
+    refused("PK\3\4" + std::string(22, '\0') + std::string{"\5\0\0\0x.npy", 9},
+            {"an archive by its content", ".npz"});
     refused("\x80\4 and so on", {"is pickled"});
     refused("1.0, 2.0, 3.0", {"not a .npy file"});
 }

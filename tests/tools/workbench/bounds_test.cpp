@@ -68,7 +68,7 @@ TEST_CASE("a run's JSON has the verdicts when it is refused") {
     CHECK(json.at("bounds") == nlohmann::json::parse(R"([
         {"name": "table", "verdict": "unknown"}, {"name": "index", "verdict": "outside"},
         {"name": "out", "verdict": "inside"}])"));
-    CHECK(json.at("verdict") == "not-launched");
+    CHECK(json.at("verdict") == "out-of-bounds");
     check_says(json.at("message"), {"argument 2 (index) has 900 ints", "at basic.cu:"});
     check_failure(desk.gantry(line), 1, {"argument 2 (index) has 900 ints"});
     check_says(
@@ -105,7 +105,7 @@ TEST_CASE("a search does not launch a variant that would overrun") {
                               .at("searches")[0]
                               .at("verdicts");
     CHECK(verdicts.at("right") == 1);
-    CHECK(verdicts.at("not-launched") == 1);
+    CHECK(verdicts.at("out-of-bounds") == 1);
     check_says(desk.read("tuning.json"), {"x[4]"});
 }
 

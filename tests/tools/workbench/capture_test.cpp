@@ -365,8 +365,8 @@ TEST_CASE("a capture that is cut short or changed or newer is refused") {
         changed[at] ^= 1;
         check_error(ErrorCode::bad_input, {"is damaged"}, [&] { read(changed); });
     }
-    check_error(ErrorCode::bad_input, {"newer Gantry", "version 2"},
-                [&] { read(std::string{whole}.replace(16, 1, "\2")); });
+    check_error(ErrorCode::bad_input, {"newer Gantry", "version 3"},
+                [&] { read(std::string{whole}.replace(16, 1, "\3")); });
     check_failure(run_gantry({"replay", case_file("layout/basic.cu")}), 2, {"is not a capture"});
 }
 

@@ -111,15 +111,19 @@ TEST_CASE("a file is raw only if it is named so or said to be") {
     const auto with = [](const std::string& a, const std::string& c) {
         return Words{"vadd.cu", "vadd", a, "2", "null", c, "0"};
     };
-    for (const std::string file : {"a.pth", "a.safetensors", "a.h5", "a.CSV", "a.dat", "a"}) {
+    for (const std::string file : {"a.h5", "a.CSV", "a.dat", "a"}) {
         desk.write(file, "1.0 2.0\n");
         desk.refused(2, with("in:" + file, "null"), {"not named as raw", "raw:" + file});
         desk.refused(2, with("null", "zeros:2") + Words{"--expect", file}, {"not named as raw"});
-        desk.refused(2, with("null", "out:new-" + file + ":2"), {"neither .npy nor as raw"});
+        desk.refused(2, with("null", "out:new-" + file + ":2"), {"is named neither", "nor as raw"});
         const auto json = desk.dry(with("in:raw:" + file, "out:raw:new-" + file + ":2") +
                                    Words{"--expect", "raw:" + file});
         CHECK(json.at("buffers")[0].at("shape")[0] == 2);
     }
+    desk.write("a.pth", "12345678");
+    desk.refused(2, with("in:a.pth", "null"), {"is pickled", "safetensors.torch.save_file"});
+    desk.write("a.safetensors", "12345678");
+    CHECK(desk.dry(with("in:raw:a.safetensors", "null")).at("buffers").size() == 1);
     desk.write("a.BIN", "12345678");
     CHECK(desk.dry(with("in:a.BIN", "out:c.Raw:2")).at("buffers").size() == 2);
     CHECK(desk.dry(with("null", "out:c.NPY:2")).at("buffers").size() == 1);

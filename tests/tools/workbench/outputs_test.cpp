@@ -112,7 +112,8 @@ TEST_CASE("no output takes the place of a file that Gantry does not know") {
 TEST_CASE("an archive is not replaced by an array") {
     const OutputDesk desk;
     desk.write("a.npz", "PK\3\4 and its members");
-    check_failure(desk.gantry({"run", "k.cu", "k", "out:a.npz:4"}), 2, {"a.npz is named neither"});
+    check_failure(desk.gantry({"run", "k.cu", "k", "out:a.npz:4"}), 2,
+                  {"a.npz holds an archive, and is left alone"});
     desk.check_keeps("a.bin", desk.read("a.npz"), {"run", "k.cu", "k", "out:a.bin:4"},
                      " holds an archive");
     CHECK(desk.read("a.npz") == "PK\3\4 and its members");

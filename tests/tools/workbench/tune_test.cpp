@@ -268,8 +268,8 @@ TEST_CASE("users' text stays text in the reports") {
                       "&lt;script&gt;alert(&quot;1&quot;)&lt;/script&gt;",
                       "<figcaption>UNROLL</figcaption>"});
     CHECK(count_in(html, "<script") == 0);
-    CHECK(count_in(html, "http") == 1);  // http-equiv
-    CHECK(count_in(html, "<svg") == 4 + 1 + 1);
+    CHECK(count_in(html, "http") == 1);              // http-equiv
+    CHECK(count_in(html, "<svg") == 4 + 1 + 1 + 1);  // the last is for its sizes
     check_says(desk.read("r.csv"),
                {R"(1,"scale<T, UNROLL>",'=scale.cu,)", R"("'@SUM(1) ""a"",)", ",-1,"});
 }
