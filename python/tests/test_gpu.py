@@ -214,7 +214,8 @@ def test_variables_shared_memory_and_clusters_reach_the_kernel():
 def test_ctrl_c_ends_a_wait_for_the_gpu():
     gpu, stream = gantry.Device(), gantry.Stream()
     buffer = gpu.allocate(N, "float32")
-    kernel(SLOW_FILL).launch(gantry.LaunchConfig(1, 32).on(stream), buffer, 1, N, 25 * CYCLES)
+    slow_fill = kernel(SLOW_FILL)  # to unload it would wait
+    slow_fill.launch(gantry.LaunchConfig(1, 32).on(stream), buffer, 1, N, 25 * CYCLES)
     for wait in (gpu.synchronize, stream.synchronize, lambda: gpu.download(buffer)):
         threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
         with pytest.raises(KeyboardInterrupt):

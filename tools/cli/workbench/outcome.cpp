@@ -211,7 +211,7 @@ void print_run_row(const RunReport& report) {
     const workbench::Outcome& outcome = report.outcome;
     const bool is_right = outcome.verdict == detail::Verdict::right;
     const bool has_shape = is_right || outcome.verdict == detail::Verdict::wrong;
-    const auto times = is_right ? outcome.times : std::nullopt;
+    const double time = is_right && outcome.times ? outcome.times->median : 0;
     for (const Define& one : report.size) {
         fmt::print("{:>10} ", one.value);
     }
@@ -229,9 +229,8 @@ void print_run_row(const RunReport& report) {
         "{:>16} {:>10} {:>10} {:>8}  {}\n",
         has_shape ? workbench::extent_text(outcome.geometry.grid) : "",
         has_shape ? workbench::extent_text(outcome.geometry.block) : "",
-        times ? time_text(times->median) : "",
-        times ? fmt::format("{:.1f}", static_cast<double>(outcome.traffic) / times->median / 1e3)
-              : "",
+        time > 0 ? time_text(time) : "",
+        time > 0 ? fmt::format("{:.1f}", static_cast<double>(outcome.traffic) / time / 1e3) : "",
         result);
 }
 

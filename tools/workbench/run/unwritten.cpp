@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
+
 namespace gantry::workbench {
 namespace {
 
@@ -15,6 +17,60 @@ std::string mark_for(const NumberFormat& element) {
     std::string mark(element.bytes(), is_float(element) ? '\0' : '\xa5');
     mark.back() = is_float(element) ? '\x80' : '\xa5';
     return mark;
+}
+
+/// Calls `visit(mark)` with an integer where one has the mark's size, so that its loops are
+/// vectorised.
+template <class Visit>
+void with_mark_as_word(const std::string& mark, const Visit& visit) {
+    const auto as = [&](auto word) {
+        const bool fits = sizeof word == mark.size();
+        if (fits) {
+            std::memcpy(&word, mark.data(), sizeof word);
+            visit(word);
+        }
+        return fits;
+    };
+    if (!as(std::uint8_t{}) && !as(std::uint16_t{}) && !as(std::uint32_t{}) &&
+        !as(std::uint64_t{})) {
+        visit(std::string_view{mark});
+    }
+}
+
+std::size_t count_marks(std::string_view piece, std::string_view mark) {
+    std::size_t count = 0;
+    for (std::size_t at = 0; at < piece.size(); at += mark.size()) {
+        count += piece.substr(at, mark.size()) == mark ? 1U : 0U;
+    }
+    return count;
+}
+
+std::size_t count_marks(std::string_view piece, std::integral auto mark) {
+    std::size_t count = 0;
+    for (std::size_t at = 0; at < piece.size(); at += sizeof mark) {
+        decltype(mark) value = 0;
+        std::memcpy(&value, &piece[at], sizeof value);
+        count += value == mark ? 1U : 0U;
+    }
+    return count;
+}
+
+/// Each zero becomes the mark, and all else zero.
+void mark_zeros(std::span<char> piece, std::string_view mark) {
+    const std::string zero(mark.size(), '\0');
+    for (std::size_t at = 0; at < piece.size(); at += mark.size()) {
+        (std::string_view{&piece[at], mark.size()} == zero ? mark : zero)
+            .copy(&piece[at], mark.size());
+    }
+}
+
+void mark_zeros(std::span<char> piece, std::integral auto mark) {
+    for (std::size_t at = 0; at < piece.size(); at += sizeof mark) {
+        decltype(mark) value = 0;
+        std::memcpy(&value, &piece[at], sizeof value);
+        value = value == 0 ? mark : 0;
+        std::memcpy(&piece[at], &value, sizeof value);
+    }
 }
 
 /// Calls `visit(offset, piece)` with pieces of whole elements.
@@ -61,14 +117,12 @@ BlankMarks::BlankMarks(Device device, const Plan& plan, const DeviceRegions& reg
         }
         const DeviceSpan<char> memory = regions.memory(i).value();
         const std::string mark = mark_for(plan.regions[i].layout.element);
-        const std::string zero(mark.size(), '\0');
         Marked& marked = marked_.emplace_back(Marked{i, device_.allocate<char>(memory.size()), 0});
         for_each_piece(device_, memory, mark.size(), [&](std::size_t offset, std::string& piece) {
-            for (std::size_t at = 0; at < piece.size(); at += mark.size()) {
-                const std::string_view value = std::string_view{piece}.substr(at, mark.size());
-                marked.lookalikes += value == mark ? 1U : 0U;
-                (value == zero ? mark : zero).copy(&piece[at], mark.size());
-            }
+            with_mark_as_word(mark, [&](auto word) {
+                marked.lookalikes += count_marks(piece, word);
+                mark_zeros(piece, word);
+            });
             device_.upload(std::span<const char>{piece}, marked.start.view(offset, piece.size()));
         });
     }
@@ -90,11 +144,15 @@ std::vector<Unwritten> BlankMarks::left() const {
         Unwritten& found = all.emplace_back(Unwritten{region.name, 0, values.count()});
         for_each_piece(device_, regions_->memory(marked.region).value(), mark.size(),
                        [&](std::size_t offset, std::string_view piece) {
-                           for (std::size_t at = 0; at < piece.size(); at += mark.size()) {
-                               if (piece.substr(at, mark.size()) == mark && found.count++ == 0 &&
-                                   marked.lookalikes == 0) {
-                                   found.first = values.place_of((offset + at) / mark.size());
+                           const std::size_t earlier = found.count;
+                           with_mark_as_word(
+                               mark, [&](auto word) { found.count += count_marks(piece, word); });
+                           if (earlier == 0 && found.count != 0 && marked.lookalikes == 0) {
+                               std::size_t at = 0;
+                               while (piece.substr(at, mark.size()) != mark) {
+                                   at += mark.size();
                                }
+                               found.first = values.place_of((offset + at) / mark.size());
                            }
                        });
         found.count -= std::min(found.count, marked.lookalikes);
