@@ -250,6 +250,8 @@ def test_cupys_texture_is_passed_by_its_handle(cupy):
         runtime.cudaResourceTypeLinear, arr=numbers, chDesc=channels, sizeInBytes=32
     )
     texture = textures.TextureObject(resource, textures.TextureDescriptor())
-    k = kernel("__global__ void k(cudaTextureObject_t t, float* o) { *o = tex1Dfetch<float>(t, 5); }")
+    k = kernel("""__global__ void k(cudaTextureObject_t numbers, float* out) {
+        *out = tex1Dfetch<float>(numbers, 5);
+    }""")
     k.launch((1, 1), texture.ptr, out)
     assert out.tolist() == [5]

@@ -10,7 +10,9 @@ import gantry
 
 DRIVER = "recording"
 
-SAMPLE = "__global__ void k(cudaTextureObject_t image, float* out) { *out = tex2D<float>(image, 0, 0); }"
+SAMPLE = """__global__ void k(cudaTextureObject_t image, float* out) {
+    *out = tex2D<float>(image, 0, 0);
+}"""
 
 
 @pytest.fixture

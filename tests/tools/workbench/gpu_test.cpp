@@ -141,6 +141,10 @@ __global__ void locked(int* out) {
         CHECK(desk.json(0, Words{"run", "-DWORKS"} + image).at("unwritten").empty());
         const auto part = desk.json(0, Words{"run", "-DWORKS", "--cover", "400,32"} + image);
         CHECK(part.at("unwritten").at(0).at("count") == 400 * (300 - 32));
+        const auto large = desk.json(0, {"run", "-DWORKS", "k.cu", kernel, "out:large.npy:3000x400",
+                                         "0", "--block", "16x16"});
+        CHECK(large.at("unwritten").at(0).at("count") == 400 * (3000 - 300));
+        CHECK(large.at("unwritten").at(0).at("first") == "[300, 0]");
         const auto search =
             desk.json(0, Words{"tune"} + image + Words{"--param", "WORKS=0,1"}).at("searches")[0];
         CHECK(search.at("best").at("values").at("WORKS") == "1");
@@ -208,8 +212,9 @@ TEST_CASE("a search passes bad variants and the library launches its best") {
         desk.json(0, moody_search() + Words{"--param", "WAIT=30,0", "--param",
                                             "MODE=2,0,1,3,4,oops", "--timeout", "1"})
             .at("searches")[0];
-    CHECK(summary.at("verdicts").dump() ==
-          R"({"faulted":2,"hung":2,"not-compiled":2,"not-launched":0,"right":2,"wrong":4})");
+    CHECK(
+        summary.at("verdicts").dump() ==
+        R"({"faulted":2,"hung":2,"not-compiled":2,"not-launched":0,"out-of-bounds":0,"right":2,"wrong":4})");
     CHECK(desk.files() == Words{"k.cu", "tuning.json"});
 
     const TunedVariant best = present(

@@ -1,5 +1,5 @@
-// Compares an array with a reference, a chunk of elements for each block. It includes no header, so
-// that it compiles quickly. device_comparison.cpp has the same structs.
+// Compares an array with a reference, or with a mark. It includes no header, so that it compiles
+// quickly. device_comparison.cpp has the same structs.
 
 enum class Number : unsigned {
     i8,
@@ -85,7 +85,7 @@ __device__ bool is_inexact(Number type, double value) {
     return (type == Number::i64 || type == Number::u64) && fabs(value) >= 0x1p53;
 }
 
-/// It leaves the verdict of a chunk that only the host can judge.
+/// A block takes a chunk of elements. It leaves the verdict of one that only the host can judge.
 extern "C" __global__ void gantry_compare(const char* values, const char* expected,
                                           unsigned long long count, unsigned long long stride,
                                           unsigned long long expected_stride, unsigned chunk,
@@ -129,5 +129,33 @@ extern "C" __global__ void gantry_compare(const char* values, const char* expect
     }
     if (!__syncthreads_or(is_undecided) && threadIdx.x == 0) {
         verdicts[blockIdx.x] = {all_wrong, __longlong_as_double(all_worst)};
+    }
+}
+
+/// As `find_marks` in unwritten.cpp. `tally` has the count and the first index.
+extern "C" __global__ void gantry_find_marks(const char* values, unsigned long long count,
+                                             const char* mark, unsigned size, char* start,
+                                             unsigned long long* tally) {
+    unsigned long long found = 0;
+    unsigned long long first = ~0ULL;
+    for (unsigned long long i = blockIdx.x * blockDim.x + threadIdx.x; i < count;
+         i += gridDim.x * blockDim.x) {
+        bool is_zero = true;
+        bool is_mark = true;
+        for (unsigned byte = 0; byte < size; ++byte) {
+            is_zero &= values[i * size + byte] == 0;
+            is_mark &= values[i * size + byte] == mark[byte];
+        }
+        for (unsigned byte = 0; start != nullptr && byte < size; ++byte) {
+            start[i * size + byte] = is_zero ? mark[byte] : 0;
+        }
+        if (is_mark) {
+            ++found;
+            first = min(first, i);
+        }
+    }
+    if (found != 0) {
+        atomicAdd(&tally[0], found);
+        atomicMin(&tally[1], first);
     }
 }

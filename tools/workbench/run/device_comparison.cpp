@@ -53,12 +53,33 @@ ReadBytes reader_of(const Device& device, DeviceSpan<const char> memory) {
     };
 }
 
+bool DeviceComparison::try_kernel(std::string_view name,
+                                  const std::function<void(const Kernel&)>& use) {
+    if (lacks_compiler_) {
+        return false;
+    }
+    try {
+        if (!module_) {
+            module_ = device_.load(Source::text(compare_source, "compare.cu"));
+        }
+        use(module_->kernel(name));
+        return true;
+    } catch (const Error& error) {
+        // Compiled code runs with only the driver, and on a GPU that it fills.
+        lacks_compiler_ = error.code() == ErrorCode::library_missing;
+        if (!lacks_compiler_ && error.code() != ErrorCode::out_of_memory) {
+            throw;
+        }
+        return false;
+    }
+}
+
 std::vector<DeviceComparison::ChunkVerdict> DeviceComparison::judge(
     const Columns& columns, DeviceSpan<const char> values, DeviceSpan<const char> expected) {
     const std::size_t count = values.size() / columns.stride;
     const std::size_t chunk = chunk_elements(columns);
     std::vector<ChunkVerdict> verdicts(detail::divide_up(count, chunk));
-    if (values.size() < least_bytes || lacks_compiler_) {
+    if (values.size() < least_bytes) {
         return verdicts;
     }
     std::vector<ComparedColumn> table;
@@ -71,24 +92,14 @@ std::vector<DeviceComparison::ChunkVerdict> DeviceComparison::judge(
         }
         table.push_back({one.offset, *own, *reference, one.relative, one.absolute});
     }
-    try {
-        if (!kernel_) {
-            kernel_ =
-                device_.load(Source::text(compare_source, "compare.cu")).kernel("gantry_compare");
-        }
+    try_kernel("gantry_compare", [&](const Kernel& kernel) {
         const Buffer<ComparedColumn> on_device = device_.upload(table);
         Buffer<ChunkVerdict> results = device_.upload(verdicts);
-        kernel_->launch({verdicts.size(), 256}, values, expected, count, columns.stride,
-                        columns.reference_stride, chunk, unchecked(on_device.data()), table.size(),
-                        unchecked(results.data()));
+        kernel.launch({verdicts.size(), 256}, values, expected, count, columns.stride,
+                      columns.reference_stride, chunk, unchecked(on_device.data()), table.size(),
+                      unchecked(results.data()));
         device_.download(results, verdicts);
-    } catch (const Error& error) {
-        // Compiled code runs with only the driver, and on a GPU that it fills.
-        lacks_compiler_ = error.code() == ErrorCode::library_missing;
-        if (!lacks_compiler_ && error.code() != ErrorCode::out_of_memory) {
-            throw;
-        }
-    }
+    });
     return verdicts;
 }
 

@@ -5,6 +5,7 @@
 
 #include <gantry/device.hpp>
 
+#include <functional>
 #include <optional>
 
 namespace gantry::workbench {
@@ -27,6 +28,10 @@ public:
     /// Whether any byte differs from `other`, or with none from zero.
     bool differs(DeviceSpan<const char> memory, std::optional<DeviceSpan<const char>> other);
 
+    /// Calls `use` with a kernel of compare.cu. False if there is no compiler, or no room on the
+    /// GPU.
+    bool try_kernel(std::string_view name, const std::function<void(const Kernel&)>& use);
+
 private:
     struct ChunkVerdict {
         static constexpr unsigned long long open = ~0ULL;
@@ -40,7 +45,7 @@ private:
                                     DeviceSpan<const char> expected);
 
     Device device_;
-    std::optional<Kernel> kernel_;
+    std::optional<Module> module_;
     bool lacks_compiler_{false};
 };
 

@@ -115,7 +115,7 @@ private:
     /// After one launch. The second has a module of its own, whose variables are as they start.
     std::vector<Unwritten> unwritten_by(const Trial& trial, const Image& image,
                                         const LaunchShape& geometry) {
-        const BlankMarks marks{device_, plan_, *regions_};
+        const BlankMarks marks{device_, plan_, *regions_, comparison_};
         const Module module = device_.load(image);
         regions_->reset(module, image);
         marks.put_in();

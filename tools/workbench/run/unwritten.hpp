@@ -29,8 +29,9 @@ bool marks_may_hang(const Plan& plan);
 
 class BlankMarks {
 public:
-    /// After the first launch. The plan and the regions must outlive it.
-    BlankMarks(Device device, const Plan& plan, const DeviceRegions& regions);
+    /// After the first launch. All that it is given must outlive it.
+    BlankMarks(Device device, const Plan& plan, const DeviceRegions& regions,
+               DeviceComparison& comparison);
 
     /// Once the regions are reset for the second.
     void put_in() const;
@@ -45,9 +46,18 @@ private:
         std::size_t lookalikes;  ///< values that the kernel wrote, and that equal the mark
     };
 
+    struct Tally {
+        unsigned long long count{0};
+        unsigned long long first{~0ULL};
+    };
+
+    /// If `start` is not empty, it gets the mark for each zero, and zero for all else.
+    [[nodiscard]] Tally find_marks(std::size_t region, DeviceSpan<char> start) const;
+
     Device device_;
     const Plan* plan_;
     const DeviceRegions* regions_;
+    DeviceComparison* comparison_;
     std::vector<Marked> marked_;
 };
 
