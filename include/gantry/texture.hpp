@@ -26,7 +26,7 @@ class TextureState;
 
 /// An element is `lanes` of `type`.
 struct Texel {
-    const ArgumentType* type;
+    const ArgumentType* type{nullptr};
     std::size_t lanes{1};
 };
 

@@ -13,6 +13,7 @@
 namespace gantry::detail {
 
 // NOLINTBEGIN(*-special-member-functions): `Owned` is neither copied nor moved
+// NOLINTNEXTLINE(misc-multiple-inheritance)
 class ArrayState : public Owned<CUarray>, public std::enable_shared_from_this<ArrayState> {
 public:
     /// Of the form, only the elements, the extent and the array's flags count.

@@ -245,7 +245,7 @@ void Reachable::add_texture(const Context& context, std::size_t param, std::size
         !has_handle(context, address_in(handle.data()), is_surface)) {
         return;
     }
-    const std::string name =
+    std::string name =
         argument.bytes.size() == 8 ? argument.name : fmt::format("{}[byte {}]", argument.name, at);
     const auto found = find_texture(address_in(handle.data()), is_surface);
     std::optional<std::size_t> region;

@@ -37,12 +37,10 @@ std::optional<Finding> check_handle(const KernelBounds& bounds, std::size_t inde
         bad.fault = suits_use(type->handle, wanted) ? Fault::none : Fault::form;
     } else if (kind == ArgumentKind::unchecked) {
         return std::nullopt;
-    } else if (bad.value == 0) {
-        bad.fault = Fault::unknown;
-    } else if (kind != ArgumentKind::object && type->size < sizeof bad.value) {
+    } else if (bad.value != 0 && kind != ArgumentKind::object && type->size < sizeof bad.value) {
         bad.fault = Fault::number;
-    } else if (launch.memory != nullptr &&
-               !launch.memory->may_have_handle(bad.value, wanted.is_surface)) {
+    } else if (bad.value == 0 || (launch.memory != nullptr &&
+                                  !launch.memory->may_have_handle(bad.value, wanted.is_surface))) {
         bad.fault = Fault::unknown;
     }
     const bool is_wrong_anyway = bad.value != 0 && kind != ArgumentKind::handle &&

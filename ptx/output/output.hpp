@@ -17,7 +17,7 @@ namespace gantry::detail {
 
 struct Output {
     std::string path;
-    Content content;
+    Content content{};
 
     /// Of a raw array. One of characters is told from a text file only by this.
     std::size_t raw_bytes{0};

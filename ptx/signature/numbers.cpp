@@ -61,7 +61,7 @@ std::optional<FloatLayout> float_layout(NumberFormat format) noexcept {
 Exact decode_number(NumberFormat format, const std::byte* value) noexcept {
     Wide bits = 0;
     copy_value(reinterpret_cast<std::byte*>(&bits), value, format.size);
-    const Wide top_bit = Wide{1} << ((8 * format.size) - 1);
+    const Wide top_bit = Wide{0x80} << (8 * (std::max<std::size_t>(format.size, 1) - 1));
     const bool has_top_bit = (bits & top_bit) != 0;
     const auto layout = float_layout(format);
     if (!layout) {

@@ -155,6 +155,7 @@ void make_follow(const Stream& later, const Device& device, const Stream& earlie
     for (const auto& [device, other] : others) {
         make_follow(stream, device, other);
     }
+    // NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): the listener is set back
     launch_on(kernel, place, config.shape.on(stream), arguments);
     for (const auto& other : others) {
         make_follow(other.second, place.device->device(), stream);

@@ -34,7 +34,7 @@ __global__ void two(const float* a, float* c) {})");
     }
 };
 
-const std::string bodies = R"(
+constexpr const char* bodies = R"(
 spin = [('is_up', '?'), ('turns', '>i2')]
 b = np.zeros((2, 3), [('mass', '>f8'), ('spins', spin, (2,)), ('position', '<f4', (3,)), ('tag', 'S3')], order='F')
 b['mass'] = np.arange(6).reshape(2, 3); b['position'] = [1, 2, 3]; b['tag'] = b'ab'; b['spins']['turns'] = [7, -8]
@@ -68,7 +68,7 @@ with zipfile.ZipFile('a.npz', 'a') as z: z.comment = b'a comment')");
 
 TEST_CASE_FIXTURE(ArchiveDesk,
                   "an output joins the other members of its archive" * doctest::skip(!has_numpy)) {
-    python(safetensors_in_python + R"(
+    python(std::string{safetensors_in_python} + R"(
 np.savez_compressed('a.npz', a=np.ones(4, 'f4'), keep=np.arange(9), c=np.arange(2))
 save_tensors('a.safetensors', {'odd': ('F4', np.arange(3, dtype='u1')), 'a': ('F32', np.ones(4, 'f4'))}))");
     for (const std::string file : {"a.npz", "a.safetensors"}) {
@@ -79,7 +79,7 @@ save_tensors('a.safetensors', {'odd': ('F4', np.arange(3, dtype='u1')), 'a': ('F
     }
     must(0, on("__nv_bfloat16", {"out:new.safetensors:é x:5"}));
     must(0, on("float4", {"out:new.npz:é x:5"}));
-    python(safetensors_in_python + R"(
+    python(std::string{safetensors_in_python} + R"(
 import zipfile
 a = np.load('a.npz')
 assert sorted(a) == ['a', 'c', 'keep'] and (a['keep'] == np.arange(9)).all() and (a['a'] == 1).all()
@@ -96,7 +96,7 @@ assert load_tensors('new.safetensors') == {'é x': ('BF16', [5], bytes(10))})");
 
 TEST_CASE_FIXTURE(ArchiveDesk, "bfloat16 and 8-bit floats are read and compared as numbers" *
                                    doctest::skip(!has_numpy)) {
-    python(safetensors_in_python + R"(
+    python(std::string{safetensors_in_python} + R"(
 save_tensors('t.safetensors', {'bf': ('BF16', np.array([0x3fc0, 0xc000], 'u2')), 'e4': ('F8_E4M3', np.array([0x3c, 0xfe, 1, 0x7f], 'u1')),
                                'e5': ('F8_E5M2', np.array([0x3e, 0xfc], 'u1'))})
 np.savez('want.npz', bf=[1.5, -2], e4=[1.5, -448, 2.0**-9, np.nan], e5=[1.5, -np.inf], off=[2, -448, 0, np.nan]))");
@@ -113,7 +113,7 @@ np.savez('want.npz', bf=[1.5, -2], e4=[1.5, -448, 2.0**-9, np.nan], e5=[1.5, -np
         on("__nv_fp8_e4m3", {"in:t.safetensors:e5"}),
         {"an array of float8_e5m2", "st.load_file('t.safetensors')['e5'].to(torch.float8_e4m3fn)"});
     must(0, on("__nv_fp8_e5m2", {"out:t.safetensors:new:2"}));
-    python(safetensors_in_python +
+    python(std::string{safetensors_in_python} +
            "assert load_tensors('t.safetensors')['new'] == ('F8_E5M2', [2], bytes(2))");
 }
 
@@ -128,7 +128,7 @@ TEST_CASE_FIXTURE(ArchiveDesk, "the line that the message for a wrong type gives
 
 TEST_CASE_FIXTURE(ArchiveDesk, "a structured array is matched with the kernel's struct by name" *
                                    doctest::skip(!has_numpy)) {
-    python(bodies + R"(
+    python(std::string{bodies} + R"(
 np.save('b.npy', b); np.savez_compressed('b.npz', x=b); want.tofile('want.bin')
 near = want.copy(); near['position'] += 1e-6; np.save('near.npy', near)
 near['spins']['turns'][1, 2, 1] = 5; np.save('far.npy', near)
@@ -140,7 +140,7 @@ np.save('points.npy', np.array([(2, 1)], [('y', 'f4'), ('x', 'f4')])))");
     check_says(must(0, on("Point", {"inout:points.npy"})), {"[{1, 2}]"});
     check_says(must(1, on("Point", {"zeros:1", "--expect", "points.npy"})), {"is 0, not 1"});
     must(0, on("Body", {"out:new.npy:4"}));
-    python(bodies + R"(
+    python(std::string{bodies} + R"(
 for again in (np.load('b.npy'), np.load('b.npz')['x']): assert again.dtype == b.dtype and (again == b).all()
 new = np.load('new.npy')
 assert new.shape == (4,) and new.dtype.itemsize == 32 and new.dtype.fields['mass'] == (np.dtype('f8'), 16)
@@ -167,7 +167,7 @@ for name, fields in dict(missing=[('x', 'f4')], more=[('x', 'f4'), ('y', 'f4'), 
 TEST_CASE_FIXTURE(ArchiveDesk,
                   "an archive that is damaged or claims an absurd size is refused in a dry run" *
                       doctest::skip(!has_numpy)) {
-    python(safetensors_in_python + R"(
+    python(std::string{safetensors_in_python} + R"(
 import io, zipfile
 x = np.random.default_rng(1).random(100000, 'f4')
 np.savez('plain.npz', x=x); np.savez_compressed('packed.npz', x=x)
@@ -213,7 +213,7 @@ open('header.safetensors', 'wb').write(struct.pack('<Q', 1 << 62) + b'{}'))");
 TEST_CASE_FIXTURE(ArchiveDesk,
                   "random damage to an archive or a record gives an error or a sound result" *
                       doctest::skip(!has_numpy)) {
-    python(safetensors_in_python + bodies + R"(
+    python(std::string{safetensors_in_python} + bodies + R"(
 np.savez('a.npz', x=np.arange(5), y=b); np.savez_compressed('b.npz', x=np.ones((3, 2), order='F')); np.save('b.npy', b)
 save_tensors('a.safetensors', {'x': ('F32', np.ones(3, 'f4')), 'y': ('BF16', np.ones((2, 2), 'u2'))}))");
     check_damaged(read("a.npz"), fuzz::npz);

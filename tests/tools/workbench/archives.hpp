@@ -1,11 +1,9 @@
 #pragma once
 
-#include <string>
-
 namespace gantry::test {
 
 /// Python that writes and reads .safetensors files, as dicts of a type's name and a NumPy array.
-inline const std::string safetensors_in_python = R"(
+inline constexpr const char* safetensors_in_python = R"(
 import json, struct
 def save_tensors(path, tensors, change=lambda header: None):
     header, data = {'__metadata__': {'format': 'pt'}}, b''

@@ -405,7 +405,7 @@ TEST_CASE("the GPU's comparison of two arrays gives what the host's does") {
     const std::vector<char> noise = random_values<char>((std::size_t{1} << 20U) + 24, 1);
     std::vector<char> changed = noise;
     for (std::size_t at = 200'000; at < changed.size(); at += 997) {
-        changed[at] ^= static_cast<char>(1U << (at % 8));
+        changed[at] = static_cast<char>(changed[at] ^ (1 << (at % 8)));
     }
     for (const char* type : {"i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "bf16",
                              "f32", "f64", "e4m3", "e5m2"}) {

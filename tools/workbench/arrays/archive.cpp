@@ -148,11 +148,12 @@ void check_can_add(const std::string& path, const std::string& member, const Lay
     }
     const auto old = earlier_archive(path);
     if (archive_of(path) == Archive::npz) {
-        for (const ZipEntry& entry :
-             old ? read_zip_directory(old->stamp().size, old->reader(), path)
-                 : std::vector<ZipEntry>{}) {
-            zip_data_offset(entry, old->stamp().size, old->reader(),
-                            path);  // NOLINT(bugprone-unchecked-optional-access)
+        if (old) {
+            const std::size_t size = old->stamp().size;
+            const ReadBytes read = old->reader();
+            for (const ZipEntry& entry : read_zip_directory(size, read, path)) {
+                zip_data_offset(entry, size, read, path);
+            }
         }
         return;
     }

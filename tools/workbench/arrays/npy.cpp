@@ -164,7 +164,7 @@ private:
         }
     }
 
-    std::size_t times(std::size_t a, std::size_t b) const {
+    [[nodiscard]] std::size_t times(std::size_t a, std::size_t b) const {
         if (b != 0 && a > max_record_bytes / b) {
             damaged(fmt::format("its element is past the limit of {} bytes", max_record_bytes));
         }
@@ -172,8 +172,8 @@ private:
     }
 
     /// A list of them, which starts at offset 0. It gives their bytes.
-    std::size_t fields(std::vector<Record::Field>& all,
-                       std::size_t depth) {  // NOLINT(misc-no-recursion)
+    // NOLINTNEXTLINE(misc-no-recursion)
+    std::size_t fields(std::vector<Record::Field>& all, std::size_t depth) {
         if (depth == max_record_depth) {
             damaged(fmt::format("its fields are nested more than {} deep", max_record_depth));
         }
@@ -201,8 +201,8 @@ private:
     }
 
     /// Its name, its type and perhaps a shape. It gives its bytes.
-    std::size_t field(std::vector<Record::Field>& all, std::size_t offset,
-                      std::size_t depth) {  // NOLINT(misc-no-recursion)
+    // NOLINTNEXTLINE(misc-no-recursion)
+    std::size_t field(std::vector<Record::Field>& all, std::size_t offset, std::size_t depth) {
         const std::string name = field_name();
         expect(",");
         std::vector<Record::Field> inner;

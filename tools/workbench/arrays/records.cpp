@@ -160,8 +160,7 @@ std::optional<std::string> fit_record(Layout& layout, const StructLayout& kernel
                                i - first->second);
         }
     }
-    if (const auto missing = std::find(is_given.begin(), is_given.end(), false);
-        missing != is_given.end()) {
+    if (const auto missing = std::ranges::find(is_given, false); missing != is_given.end()) {
         const StructMember& member = members[static_cast<std::size_t>(missing - is_given.begin())];
         return member.path.empty()
                    ? "cannot give the kernel's bit-fields or unions; write its bytes to a raw file"

@@ -156,8 +156,8 @@ std::optional<std::string> tensor_type_of(NumberFormat element) {
 
 std::string lay_out(TensorList& list) {
     constexpr std::size_t widest = 8;
-    std::ranges::stable_sort(list.tensors, std::greater{}, [](const StoredTensor& one) {
-        return std::countr_zero(one.bytes | widest);
+    std::ranges::sort(list.tensors, {}, [](const StoredTensor& one) {
+        return std::pair{-std::countr_zero(one.bytes | widest), std::string_view{one.name}};
     });
     nlohmann::json json = nlohmann::json::object();
     if (!list.metadata.empty()) {

@@ -15,7 +15,7 @@ constexpr std::string_view entry_mark = "PK\1\2";
 constexpr std::string_view end_mark = "PK\5\6";
 constexpr std::string_view wide_end_mark = "PK\6\6";
 constexpr std::string_view locator_mark = "PK\6\7";
-constexpr std::size_t local_bytes = 30;
+constexpr std::size_t local_header_bytes = 30;
 constexpr std::size_t entry_bytes = 46;
 constexpr std::size_t end_bytes = 22;
 constexpr std::size_t wide_end_bytes = 56;
@@ -48,7 +48,7 @@ constexpr std::size_t packed_piece = std::size_t{1} << 16U;
 template <class Number>
 Number number_at(std::string_view bytes, std::size_t at) {
     Number number{};
-    std::memcpy(&number, bytes.substr(at, sizeof number).data(), sizeof number);
+    bytes.copy(reinterpret_cast<char*>(&number), sizeof number, at);
     return number;
 }
 
@@ -203,10 +203,10 @@ std::size_t zip_data_offset(const ZipEntry& entry, std::size_t file_size, const 
     const ZipFile file{file_size, read, name};
     const std::string shown = detail::printable(entry.name);
     const std::string header =
-        file.part(entry.header_offset, local_bytes + entry.name.size(), shown);
+        file.part(entry.header_offset, local_header_bytes + entry.name.size(), shown);
     file.check(header.starts_with(local_mark) && header.ends_with(entry.name),
                shown + " is not where the list of members says");
-    const std::size_t offset = entry.header_offset + local_bytes +
+    const std::size_t offset = entry.header_offset + local_header_bytes +
                                number_at<std::uint16_t>(header, 26) +
                                number_at<std::uint16_t>(header, 28);
     file.check_holds(offset, entry.packed_size, shown);

@@ -42,9 +42,9 @@ std::optional<Wanted> wanted_for(const detail::Type& type) {
 }
 
 /// NumPy has no 8-bit floats, so its bytes stand for them.
-bool holds_bits_of(const NumberFormat& given, const NumberFormat& wanted) {
-    return wanted.is_float8() && given.size == 1 &&
-           (given.is_opaque() || same_number(given, NumberFormat{}.unit()));
+bool holds_bits_of(const NumberFormat& storage, const NumberFormat& value) {
+    return value.is_float8() && storage.size == 1 &&
+           (storage.is_opaque() || same_number(storage, NumberFormat{}.unit()));
 }
 
 bool suits(const NumberFormat& given, const Wanted& wanted) {

@@ -158,7 +158,7 @@ std::string sizes_section(const BySize& searches) {
         rows += report_part("size row", arg("size", xml_text(size_text(*search))),
                             arg("best", xml_text(best)), arg("time", time_text(time)));
     }
-    std::ranges::stable_sort(dots, {}, &Dot::time);
+    std::ranges::sort(dots, {}, [](const Dot& one) { return std::pair{one.time, one.place}; });
     const TuningSearch& any = *searches.begin()->second;
     const std::string names = fmt::format("{}", fmt::join(std::views::keys(any.sizes), " x "));
     return report_part("sizes", arg("kernel", xml_text(any.kernel)), arg("count", searches.size()),

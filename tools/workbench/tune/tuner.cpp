@@ -389,9 +389,10 @@ TriedVariant Tuner::measure(RemoteRunner& runner, const Batch& batch, std::size_
     }
     const Trial& trial = std::get<Attempt>(planned).trial;
     if (reference_ && !runner.is_running()) {
-        const Outcome again = run_alone(runner, *reference_);
+        const Attempt& reference = *reference_;
+        const Outcome again = run_alone(runner, reference);
         if (subject_->reference) {
-            check_reference_ran(reference_->trial, again);
+            check_reference_ran(reference.trial, again);
         } else if (again.verdict != Verdict::right) {
             detail::fail(ErrorCode::bad_launch, "the reference variant ran once, and now fails: {}",
                          again.message);
