@@ -41,6 +41,9 @@ public:
     [[nodiscard]] const DeviceInfo& device() const noexcept { return device_; }
     [[nodiscard]] CUcontext handle() const noexcept { return handle_; }
 
+    /// The driver's, which no other context of the process ever has.
+    [[nodiscard]] unsigned long long id() const noexcept { return id_; }
+
     /// "device 0 (NVIDIA H200)", and which context if it is not the primary one.
     [[nodiscard]] const std::string& label() const noexcept { return label_; }
 

@@ -83,6 +83,7 @@ public:
     virtual void found(CUkernel kernel, CUlibrary library) noexcept = 0;
     virtual void found(CUfunction function, CUkernel kernel) noexcept = 0;
 
+    virtual void allocated(CUdeviceptr start, std::size_t bytes) noexcept = 0;
     virtual void allocated_in_order(CUdeviceptr start, std::size_t bytes,
                                     CUstream stream) noexcept = 0;
     virtual CUresult free(CUdeviceptr start, Proceed proceed) noexcept = 0;

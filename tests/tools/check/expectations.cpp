@@ -35,6 +35,7 @@ void check_each_mistake(const CheckDesk& desk) {
         {"one-missing", "block_size", "it ends before argument 2", {"extra"}},
         {"cut-struct", "block_size", "it has 16 of the 24 bytes of argument 1", {"extra"}},
         {"overrun", "overrun", "argument 3 has 999 floats, but the kernel reads element 999"},
+        {"overrun-after-reuse", "overrun", "has 400 bytes"},
         {"null", "null_pointer", "argument 1 is null"},
         {"freed", "freed_pointer", "it may have been freed"},
         {"misaligned", "misaligned", "no multiple of 4"},

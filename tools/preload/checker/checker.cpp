@@ -54,21 +54,29 @@ public:
         follow([&] { kernels_.found(function, kernel); });
     }
 
+    void allocated(CUdeviceptr start, std::size_t bytes) noexcept override {
+        follow([&] {
+            unsigned long long context = 0;
+            detail::driver().context_id(nullptr, &context);
+            allocations_.add({.place = {start, bytes}, .context_id = context});
+        });
+    }
+
     void allocated_in_order(CUdeviceptr start, std::size_t bytes,
                             CUstream stream) noexcept override {
         follow([&] {
             if (bytes != 0 && !is_capturing(stream)) {
-                ordered_.add({start, bytes});
+                allocations_.add({{start, bytes}, detail::allocation_id(start)});
             }
         });
     }
 
     CUresult free(CUdeviceptr start, Proceed proceed) noexcept override {
         // Afterwards another thread may have been given the address already.
-        const bool is_ordered = ordered_.set_freed(start, true);
+        const bool is_followed = allocations_.set_freed(start, true);
         const CUresult result = proceed();
-        if (is_ordered && result != CUDA_SUCCESS) {
-            ordered_.set_freed(start, false);
+        if (is_followed && result != CUDA_SUCCESS) {
+            allocations_.set_freed(start, false);
         }
         return result;
     }
@@ -147,9 +155,9 @@ private:
     Reporter reporter_;
     Kernels kernels_{reporter_};
     Graphs graphs_{kernels_, reporter_};
-    OrderedAllocations ordered_;
+    FollowedAllocations allocations_;
     Stages stages_;
-    Launches launches_{reporter_, kernels_, graphs_, ordered_};
+    Launches launches_{reporter_, kernels_, graphs_, allocations_};
 };
 
 }  // namespace

@@ -121,10 +121,18 @@ void Launches::check(One& launch, ProgramMemory::Circumstances circumstances) co
         return;
     }
     circumstances.has_device_heap = kernels_->has_device_heap();
-    const ProgramMemory memory{*launch.kernel.context, *ordered_, circumstances};
     const detail::ForeignCheck& foreign = launch.kernel.check;
-    const detail::ForeignVerdict verdict = foreign.check(launch.block, launch.shape, memory);
-    memory.throw_if_failed();
+    detail::ForeignVerdict verdict;
+    // What is reported rests on the driver's word.
+    for (const bool trusts_records : {true, false}) {
+        circumstances.trusts_records = trusts_records;
+        const ProgramMemory memory{*launch.kernel.context, *allocations_, circumstances};
+        verdict = foreign.check(launch.block, launch.shape, memory);
+        memory.throw_if_failed();
+        if (verdict.wrong.empty() && verdict.doubtful.empty()) [[likely]] {
+            break;
+        }
+    }
     const LaunchResult unproved =
         foreign.has_ptx() ? LaunchResult::unproved : LaunchResult::without_ptx;
     launch.verdict = verdict.is_proved ? LaunchResult::proved : unproved;

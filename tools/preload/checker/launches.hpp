@@ -11,8 +11,8 @@ namespace gantry::preload {
 class Launches {
 public:
     Launches(Reporter& reporter, Kernels& kernels, Graphs& graphs,
-             const OrderedAllocations& ordered) noexcept
-        : reporter_{&reporter}, kernels_{&kernels}, graphs_{&graphs}, ordered_{&ordered} {}
+             const FollowedAllocations& allocations) noexcept
+        : reporter_{&reporter}, kernels_{&kernels}, graphs_{&graphs}, allocations_{&allocations} {}
 
     /// A failure of the check itself is counted, and does not keep the launch from the driver.
     CUresult launch(const DriverLaunch& call, Proceed proceed) noexcept;
@@ -40,7 +40,7 @@ private:
     Reporter* reporter_;
     Kernels* kernels_;
     Graphs* graphs_;
-    const OrderedAllocations* ordered_;
+    const FollowedAllocations* allocations_;
     std::atomic<bool> may_be_captured_{false};
 };
 

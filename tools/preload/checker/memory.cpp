@@ -9,7 +9,7 @@ using detail::AddressInfo;
 using detail::Reach;
 
 /// Whether something that was not seen has taken the allocation's place.
-bool is_replaced(const OrderedAllocations::Known& known, std::uint64_t address) noexcept {
+bool is_replaced(const FollowedAllocations::Known& known, std::uint64_t address) noexcept {
     try {
         return detail::allocation_id(address) != known.id;
     } catch (const std::exception&) {
@@ -19,8 +19,8 @@ bool is_replaced(const OrderedAllocations::Known& known, std::uint64_t address) 
 
 }  // namespace
 
-void OrderedAllocations::add(Allocation place) {
-    const Known known{place, detail::allocation_id(place.start)};
+void FollowedAllocations::add(const Known& known) {
+    const Allocation& place = known.place;
     const std::uint64_t end = place.start + place.bytes;
     const std::scoped_lock lock{mutex_};
     auto first = by_start_.lower_bound(place.start);
@@ -33,13 +33,13 @@ void OrderedAllocations::add(Allocation place) {
     highest_ = std::max(highest_.load(), end);
 }
 
-bool OrderedAllocations::set_freed(std::uint64_t start, bool is_freed) noexcept {
+bool FollowedAllocations::set_freed(std::uint64_t start, bool is_freed) noexcept {
     const std::scoped_lock lock{mutex_};
     const auto known = by_start_.find(start);
     return known != by_start_.end() && std::exchange(known->second.is_freed, is_freed) != is_freed;
 }
 
-std::optional<OrderedAllocations::Known> OrderedAllocations::find(
+std::optional<FollowedAllocations::Known> FollowedAllocations::find(
     std::uint64_t address) const noexcept {
     if (address < lowest_ || address >= highest_) {
         return std::nullopt;
@@ -64,11 +64,17 @@ AddressInfo ProgramMemory::look_up(std::uint64_t address) const noexcept {
     if (in_graph) {
         return {.allocation = *in_graph};
     }
+    const auto known = allocations_->find(address);
+    if (known && known->context_id == context()->id() && !known->is_freed &&
+        circumstances_.trusts_records) {
+        return {.allocation =
+                    detail::reach_around(address, known->place.start, known->place.bytes)};
+    }
     AddressInfo info = device_.locate(address);
-    if (const auto known = ordered_->find(address)) {
+    if (known && !known->context_id) {
         const Reach own = detail::reach_around(address, known->place.start, known->place.bytes);
         if (known->is_freed && (info.is_refused() || !is_replaced(*known, address))) {
-            const auto before = ordered_->find(address - 1);
+            const auto before = allocations_->find(address - 1);
             return {.kind = AddressInfo::Kind::unallocated,
                     .ends_allocation = before && !before->is_freed};
         }

@@ -11,7 +11,7 @@
 #include <span>
 
 /// The driver knows where each allocation starts and ends, whichever call made it. These add the
-/// two kinds that it cannot be asked about.
+/// two kinds that it cannot be asked about, and spare the question for the commonest.
 namespace gantry::preload {
 
 struct Allocation {
@@ -23,17 +23,19 @@ struct Allocation {
     }
 };
 
-/// From `cuMemAllocAsync`. Such memory stays mapped when it is freed, and the driver may go on
-/// telling of it.
-class OrderedAllocations {
+/// From `cuMemAlloc` and `cuMemAllocAsync`. The second kind stays mapped when it is freed, and the
+/// driver may go on telling of it.
+class FollowedAllocations {
 public:
     struct Known {
         Allocation place;
-        std::uint64_t id;  ///< the driver's
+        std::uint64_t id{0};  ///< the driver's, for `cuMemAllocAsync`
+        std::optional<unsigned long long>
+            context_id{};  ///< for `cuMemAlloc`, whose memory ends with it
         bool is_freed{false};
     };
 
-    void add(Allocation place);
+    void add(const Known& known);
 
     /// For any address. Gives whether there is such an allocation.
     bool set_freed(std::uint64_t start, bool is_freed) noexcept;
@@ -55,14 +57,15 @@ public:
     struct Circumstances {
         bool has_device_heap{false};
         bool is_device_guessed{false};
+        bool trusts_records{true};  ///< of `cuMemAlloc`, which a call that is not seen may outdate
         std::span<const Allocation> of_graph{};  ///< which exist only while it runs
     };
 
-    ProgramMemory(const detail::Context& context, const OrderedAllocations& ordered,
+    ProgramMemory(const detail::Context& context, const FollowedAllocations& allocations,
                   Circumstances circumstances) noexcept
         : KnownMemory{&context},
           device_{context, nullptr},
-          ordered_{&ordered},
+          allocations_{&allocations},
           circumstances_{circumstances} {}
 
     [[nodiscard]] detail::AddressInfo locate(std::uint64_t address) const noexcept override;
@@ -87,7 +90,7 @@ private:
     [[nodiscard]] detail::AddressInfo look_up(std::uint64_t address) const noexcept;
 
     detail::DeviceMemory device_;
-    const OrderedAllocations* ordered_;
+    const FollowedAllocations* allocations_;
     Circumstances circumstances_;
     mutable std::size_t located_count_{0};
     mutable std::array<std::pair<std::uint64_t, detail::AddressInfo>, 6> located_{};

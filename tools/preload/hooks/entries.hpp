@@ -33,6 +33,7 @@ using PFN_cuStreamBeginCapture_v10000 = CUresult (*)(CUstream);
     ROW(cuLibraryEnumerateKernels, cuLibraryEnumerateKernels, 12040, Enumerate) \
     ROW(cuKernelGetFunction, cuKernelGetFunction, 12000, Find) \
     \
+    ROW(cuMemAlloc_v2, cuMemAlloc, 3020, Allocate) \
     ROW(cuMemAllocAsync, cuMemAllocAsync, 11020, AllocateInOrder<Null::legacy>) \
     ROW(cuMemAllocAsync_ptsz, cuMemAllocAsync, 11020, AllocateInOrder<Null::per_thread>) \
     ROW(cuMemAllocFromPoolAsync, cuMemAllocFromPoolAsync, 11020, AllocateInOrder<Null::legacy>) \

@@ -107,6 +107,12 @@ struct Enumerate {
     }
 };
 
+struct Allocate {
+    static CUresult handle(Proceed real, const CUdeviceptr* start, std::size_t bytes) {
+        return afterwards(real, [&](Watcher& seen) { seen.allocated(*start, bytes); });
+    }
+};
+
 template <Null Default>
 struct AllocateInOrder {
     static CUresult handle(Proceed real, const CUdeviceptr* start, std::size_t bytes,

@@ -167,6 +167,13 @@ Steps wrong_steps() {
              gpu.launch("boxed", {}, sized(Arguments{Box{gpu.allocate(128), 0, 32}}, 16));
          }},
         {"overrun", [](Gpu& gpu) { gpu.launch(vadd, for_1000, vadd_of(gpu, 999, 1000)); }},
+        {"overrun-after-reuse",
+         [](Gpu& gpu) {
+             const CUdeviceptr larger = gpu.allocate(404);
+             fill(gpu, larger, 101);
+             gpu.call<decltype(cuMemFree)>("cuMemFree", larger);
+             fill(gpu, gpu.allocate(400), 101);
+         }},
         {"null", [](Gpu& gpu) { fill(gpu, 0); }},
         {"host", [](Gpu& gpu) { fill(gpu, of_host()); }},
         {"freed", [](Gpu& gpu) { fill(gpu, freed(gpu)); }},
