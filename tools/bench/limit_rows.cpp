@@ -155,15 +155,18 @@ PastLimit endless_host_code(const Project& project) {
 
 double worst_refusal(const Project& project, const std::vector<PastLimit>& inputs,
                      Watching watching) {
-    double worst = 0;
+    std::pair<double, std::string> worst;
     for (auto [arguments, phrase, is_embedded] : inputs) {
         if (is_embedded) {
             arguments.insert(arguments.begin(), GANTRY_EMBED);
         }
-        worst = std::max(worst, cost_of(is_embedded ? arguments : project.command(arguments),
-                                        watching, phrase, 2));
+        const double cost =
+            cost_of(is_embedded ? arguments : project.command(arguments), watching, phrase, 2);
+        worst =
+            std::max(worst, {cost, fmt::format("{} {}: {}", arguments[0], arguments[1], phrase)});
     }
-    return worst;
+    fmt::print(stderr, "the worst refusal is {}\n", worst.second);
+    return worst.first;
 }
 
 Measurement worst_growth(Watching watching) {

@@ -158,7 +158,8 @@ void HeaderFiles::read(std::string_view whole_path) {
     const FileStamp& identity = lookup.dependency.stamp;
     found_.try_emplace(path, HeaderFile{std::string{whole_path}, std::move(text), identity.device,
                                         identity.inode == 0 ? made_up_inode(path) : identity.inode,
-                                        root == Root::working_folder || root == Root::callback});
+                                        root == Root::working_folder || root == Root::callback,
+                                        false, !lookup.problem.empty()});
 }
 
 bool HeaderFiles::is_not_a_header(std::string_view path) const {

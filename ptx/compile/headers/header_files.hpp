@@ -27,6 +27,7 @@ struct HeaderFile {
     std::uint64_t inode{0};
     bool is_users{false};   ///< and not the toolkit's or Gantry's
     bool is_edited{false};  ///< to leave out host code
+    bool is_unread{false};  ///< as one that is too large is
 };
 
 /// The files of one job, as NVRTC is to see them. Each is read once, so the bytes that are compiled

@@ -122,7 +122,10 @@ bool Mirror::copy(const HeaderFile& file, const std::string& path) {
     // `#pragma once` skips a file that was read under another name.
     const auto [first, is_new] = copy_by_inode_.try_emplace({file.device, file.inode}, place);
     if (is_new) {
-        workshop_->write(place, line_directive(without_hidden_folders(path)) + file.text);
+        // To show the line of an error, the host compiler reads the file that it is said to be in.
+        workshop_->write(
+            place,
+            (file.is_unread ? "" : line_directive(without_hidden_folders(path))) + file.text);
     } else {
         fs::create_hard_link(first->second, place);
     }
