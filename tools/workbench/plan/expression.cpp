@@ -67,14 +67,14 @@ const Operator* operator_at(std::string_view text) {
 }
 
 std::int64_t number_of(Term term) {
-    return term.is_word || term.real
+    return term.is_word || term.is_real
                ? throw NoValue{"uses a value that is not a whole number as one"}
                : term.number;
 }
 
 Term with_real(char op, Term a, Term b) {
     const auto real_of = [](Term one) {
-        return one.real ? *one.real : static_cast<double>(number_of(one));
+        return one.is_real ? one.real() : static_cast<double>(number_of(one));
     };
     const double x = real_of(a);
     const double y = real_of(b);
@@ -83,7 +83,7 @@ Term with_real(char op, Term a, Term b) {
         throw NoValue{"uses a value that is not a whole number as one"};
     }
     const double result = std::array{x + y, x - y, x * y, x / y}.at(which);
-    return {.real = std::isfinite(result) ? result : throw NoValue{"has no finite value"}};
+    return Term::of_real(std::isfinite(result) ? result : throw NoValue{"has no finite value"});
 }
 
 Expression::Evaluate combined(const Operator& op, Expression::Evaluate left,
@@ -94,7 +94,7 @@ Expression::Evaluate combined(const Operator& op, Expression::Evaluate left,
             return Term{a.number != 0 ? 1 : 0};
         }
         const Term b = right(values);
-        if (a.real || b.real) {
+        if (a.is_real || b.is_real) {
             return with_real(op.token.front(), a, b);
         }
         if (op.token == "==" || op.token == "!=") {
@@ -177,7 +177,7 @@ private:
                                           std::from_chars(rest_.begin(), rest_.end(), real).ptr};
             number.find_first_of(".eE") != std::string_view::npos) {
             rest_.remove_prefix(number.size());
-            return constant({.real = real});
+            return constant(Term::of_real(real));
         }
         const std::string_view token{rest_.begin(),
                                      std::ranges::find_if_not(rest_, detail::is_identifier_char)};

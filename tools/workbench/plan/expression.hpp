@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -10,11 +11,17 @@
 
 namespace gantry::workbench {
 
-/// A number, or one of a scope's words, such as the type `float`.
+/// A number, or one of a scope's words, such as the type `float`. It fits two registers, since a
+/// search may evaluate millions.
 struct Term {
-    std::int64_t number{0};  ///< or the word's index
+    std::int64_t number{0};  ///< or the word's index, or the bits of the real number
     bool is_word{false};
-    std::optional<double> real{};  ///< in place of `number`
+    bool is_real{false};
+
+    static Term of_real(double value) noexcept {
+        return {std::bit_cast<std::int64_t>(value), false, true};
+    }
+    [[nodiscard]] double real() const noexcept { return std::bit_cast<double>(number); }
 
     bool operator==(const Term&) const = default;
 };

@@ -100,8 +100,8 @@ private:
 
     [[nodiscard]] std::string evaluated(const std::string& text) const {
         const Term term = Expression{text, constants_->scope}.term(constants_->values);
-        if (term.real) {
-            return fmt::format("{:#}", *term.real);
+        if (term.is_real) {
+            return fmt::format("{:#}", term.real());
         }
         return term.is_word ? constants_->scope.words.at(static_cast<std::size_t>(term.number))
                             : std::to_string(term.number);
