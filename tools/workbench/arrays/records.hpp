@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ptx/types/type.hpp"
+#include "ptx/types/leaves.hpp"
 #include "tools/workbench/arrays/array.hpp"
 #include "tools/workbench/arrays/pieces.hpp"
 
