@@ -52,7 +52,7 @@ public:
     /// The same launch with its blocks in clusters of this many.
     [[nodiscard]] LaunchConfig cluster(Dim3 blocks) const noexcept {
         LaunchConfig changed = *this;
-        changed.state_.cluster = blocks;
+        changed.state_.cluster.emplace(blocks.x(), blocks.y(), blocks.z());
         return changed;
     }
 

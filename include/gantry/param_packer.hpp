@@ -2,10 +2,10 @@
 
 #include <gantry/detail/linkage.h>
 #include <gantry/detail/argument.hpp>
+#include <gantry/detail/shared.hpp>
 #include <gantry/signature.hpp>
 
 #include <cstddef>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -43,7 +43,7 @@ public:
 private:
     void append(const detail::Argument& argument);
 
-    std::optional<Signature> signature_;
+    detail::Shared<const Signature> signature_;  ///< or none
     std::vector<std::byte> block_;
     std::size_t count_{0};
     bool is_strict_{false};

@@ -36,7 +36,7 @@ GANTRY_API void write_watched(VariableSlot& slot, std::size_t offset, std::size_
 struct Reload {
     /// Why the new version was rejected, and the old kernels keep running. Empty if the new version
     /// is in use.
-    std::optional<Error> error{};
+    std::optional<Error> error;
 
     /// The compiler's warnings.
     std::string log{};

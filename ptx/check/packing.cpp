@@ -13,8 +13,8 @@
 namespace gantry::detail {
 namespace {
 
-/// Enums are compared without their scopes, since a host may have its own copy of one. That lets
-/// `Border::Mode` pass for `Filter::Mode`, unless another parameter shows that the kernel has both.
+/// `Border::Mode` for `Filter::Mode`, where another parameter shows that the kernel has both. Their
+/// enumerators may be alike, or unknown.
 bool is_for_another_param(const SignatureState& kernel, std::size_t index, const Type& host) {
     const Type& own = *kernel.known.params[index].type;
     return is_integer(host) && !host.tag.empty() && host.tag == own.tag &&

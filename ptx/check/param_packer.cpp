@@ -7,7 +7,8 @@
 
 namespace gantry {
 
-ParamPacker::ParamPacker(const Signature& signature) : signature_{signature} {}
+ParamPacker::ParamPacker(const Signature& signature)
+    : signature_{std::make_shared<const Signature>(signature)} {}
 
 ParamPacker ParamPacker::strict(const Signature& signature) {
     ParamPacker packer{signature};

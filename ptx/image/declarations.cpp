@@ -49,6 +49,7 @@ TypeRef with_structure(const TypeRef& known, const TypeRef& debug) {
         Type outer = *known;
         outer.element = with_structure(known->element, debug->element);
         outer.size = debug->size;
+        outer.is_to_typedef = debug->is_to_typedef;
         return share(std::move(outer));
     }
     if (known->tag.empty() || known->is_standard || debug->kind < Kind::named) {

@@ -41,6 +41,12 @@ std::string enumerator_name(const DwarfEntry& entry) {
     return name.substr(name.rfind(':') + 1, 512);
 }
 
+bool is_standard_integer_name(std::string_view name) {
+    constexpr std::array<std::string_view, 6> stems{"int8_t",  "int16_t", "int32_t",
+                                                    "int64_t", "size_t",  "intptr_t"};
+    return std::ranges::count(stems, name.substr(name.starts_with('u') ? 1 : 0)) != 0;
+}
+
 /// A type, and how many levels it has.
 struct Built {
     TypeRef type{bare(Kind::unknown)};
@@ -124,6 +130,21 @@ private:
         return found != entries_.end() && found->position == position ? &*found : nullptr;
     }
 
+    /// Whether it, or its element, is named by a typedef that is not the standard library's.
+    [[nodiscard]] bool has_own_typedef(std::uint32_t position) const {
+        constexpr std::array layers{DwarfTag::const_type, DwarfTag::volatile_type,
+                                    DwarfTag::array_type, DwarfTag::typedef_name};
+        const DwarfEntry* entry = entry_at(position);
+        for (int depth = 0; depth < max_type_depth && entry != nullptr &&
+                            std::ranges::count(layers, entry->tag) != 0;
+             ++depth, entry = entry_at(entry->type)) {
+            if (entry->tag == DwarfTag::typedef_name) {
+                return !is_standard_integer_name(entry->name);
+            }
+        }
+        return false;
+    }
+
     /// A parameter's own `const` is no part of the function's type.
     Declared parameter(const DwarfEntry& declaration, Nesting nesting = Nesting::argument) {
         constexpr std::array wrappers{DwarfTag::const_type, DwarfTag::volatile_type,
@@ -179,7 +200,9 @@ private:
             case DwarfTag::rvalue_reference_type: {
                 const auto [element, height] = read(entry.type, nesting_of_pointee(nesting));
                 const char* sign = entry.tag == DwarfTag::pointer_type ? "*" : "&";
-                return {pointer_to(element, with_declarator(element->spelling, sign)), height};
+                Type pointer = *pointer_to(element, with_declarator(element->spelling, sign));
+                pointer.is_to_typedef = has_own_typedef(entry.type);
+                return {share(std::move(pointer)), height};
             }
             case DwarfTag::array_type:
                 return array(entry, nesting);
@@ -319,7 +342,8 @@ private:
         return {name, first / 8,
                 share({.spelling = fmt::format("{} : {}", type->spelling, entry.bit_size),
                        .size = ((first % 8) + entry.bit_size + 7) / 8,
-                       .element = type->enumerators ? type : nullptr}),
+                       .element = type->enumerators ? type : nullptr,
+                       .extent = entry.bit_size}),
                 static_cast<unsigned>(first % 8)};
     }
 

@@ -1,6 +1,7 @@
 #include "ptx/signature/fit.hpp"
 
 #include "ptx/signature/type_code.hpp"
+#include "ptx/types/enums.hpp"
 #include "ptx/types/host_types.hpp"
 #include "ptx/types/struct_names.hpp"
 
@@ -61,6 +62,9 @@ Match match_number(const Type& host, const Slot& slot, bool is_literal) {
     const Type& device = slot.type;
     if (names_differ(host, device)) {
         return Misfit{Reason::kind, host};  // one enum for another
+    }
+    if (const auto difference = enum_difference(host, device)) {
+        return Misfit{Reason::members, host, *difference};
     }
     if (is_floating(device) || (is_integer(device) && is_integer(host))) {
         return convert_to(host, device, is_literal);
@@ -150,6 +154,9 @@ bool needs_debug_info(const Argument& argument, const Type& parameter) {
         return true;
     }
     const TypeRef host = host_type(*argument.type);
+    if (host->enumerators && is_integer(parameter)) {
+        return !parameter.tag.empty() && !parameter.enumerators;
+    }
     if (parameter.kind == Kind::record) {
         return !parameter.has_members && (host->has_members || host->element) && !is_blob(*host);
     }

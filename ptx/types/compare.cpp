@@ -5,6 +5,7 @@
 #include "ptx/types/compare.hpp"
 
 #include "ptx/text/wording.hpp"
+#include "ptx/types/enums.hpp"
 #include "ptx/types/leaves.hpp"
 #include "ptx/types/struct_names.hpp"
 
@@ -105,11 +106,41 @@ std::vector<Leaf> comparable_leaves(const std::vector<Leaf>& side, const std::ve
     return kept;
 }
 
-bool same_number(const Type& host, const Type& device) noexcept {
+std::string bit_range_text(const Leaf& range) {
+    const std::string name = range.path.empty() ? "" : " (" + printable(range.path) + ")";
+    return fmt::format("{}{} in bits {} to {}",
+                       is_floating(*range.type) ? with_article(*range.type) : "a bit-field", name,
+                       range.offset, range.offset + range.size - 1);
+}
+
+/// The host's bit-fields have no names. One side may have a single field where the other has
+/// several, but no field may straddle the end of another, or lie in a floating-point number.
+std::optional<std::string> bit_field_difference(const Type& host, const Type& device) {
+    const std::vector<Leaf> ours = bit_ranges_of(host);
+    const std::vector<Leaf> theirs = bit_ranges_of(device);
+    const auto end_of = [](const Leaf& range) { return range.offset + range.size; };
+    const auto holds = [&](const Leaf& outer, const Leaf& inner) {
+        return outer.offset <= inner.offset && end_of(inner) <= end_of(outer);
+    };
+    for (auto our = ours.begin(), their = theirs.begin();
+         our != ours.end() && their != theirs.end();
+         ++(end_of(*our) < end_of(*their) ? our : their)) {
+        const bool overlap = our->offset < end_of(*their) && their->offset < end_of(*our);
+        const bool agree = is_floating(*our->type) == is_floating(*their->type) &&
+                           (is_floating(*our->type) || holds(*our, *their) || holds(*their, *our));
+        if (overlap && !agree && (their->path.empty() || !is_filler(*their))) {
+            return fmt::format("has {}, where the kernel's has {}", bit_range_text(*our),
+                               bit_range_text(*their));
+        }
+    }
+    return std::nullopt;
+}
+
+bool same_number(const Type& host, const Type& device) {
     const bool signs_agree =
         host.sign == device.sign || device.sign == Sign::untold || host.is_byte || device.is_byte;
     return host.kind == device.kind && host.size == device.size && signs_agree &&
-           !names_differ(host, device);
+           !names_differ(host, device) && !enum_difference(host, device);
 }
 
 bool same_scalar(const Type& host, const Type& device) {
@@ -147,6 +178,11 @@ std::string leaf_difference(const Leaf* our, const Leaf* their) {
     if (is_ours && our->type->kind == Kind::long_double) {
         return fmt::format("has {} at byte {}, which device code reads as a double",
                            leaf_text(*our), at);
+    }
+    if (is_ours && is_theirs && same_name(*our->type, *their->type)) {
+        if (const auto difference = enum_difference(*our->type, *their->type)) {
+            return fmt::format("has {} at byte {}, which {}", leaf_text(*our), at, *difference);
+        }
     }
     const bool are_pointers = is_ours && is_theirs && our->type->element && their->type->element;
     const std::string behind =
@@ -231,7 +267,8 @@ std::optional<std::string> member_difference(const Type& host, const Type& devic
                    (std::exchange(agreed, types) == types || same_scalar(*a.type, *b.type));
         });
     if (our == ours.end() && their == theirs.end()) {
-        return moved_name(ours, theirs);
+        const auto moved = moved_name(ours, theirs);
+        return moved ? moved : bit_field_difference(host, device);
     }
     return leaf_difference(our == ours.end() ? nullptr : &*our,
                            their == theirs.end() ? nullptr : &*their);
@@ -265,7 +302,8 @@ std::optional<std::string> element_difference(const Type& host, const Type& devi
         return std::nullopt;
     }
     if (same_name(host, device)) {
-        return layout_difference(host, device);
+        const auto difference = enum_difference(host, device);
+        return difference ? difference : layout_difference(host, device);
     }
     if (is_structural(host) && is_structural(device) && !layout_difference(host, device)) {
         return std::nullopt;

@@ -2,6 +2,7 @@
 
 #include "ptx/types/compare.hpp"
 #include "ptx/types/demangle.hpp"
+#include "ptx/types/enums.hpp"
 #include "ptx/types/standard_types.hpp"
 
 #include <algorithm>
@@ -54,6 +55,17 @@ std::vector<Member> host_members(std::span<const ArgumentMember> listed, std::si
     return members;
 }
 
+/// They lie in what `host_members` has left unknown.
+void add_bit_fields(std::vector<Member>& members, std::span<const ArgumentMember> probed) {
+    for (const ArgumentMember& one : probed) {
+        if (const std::size_t first = one.first_bit % 8; one.bits != 0) {
+            members.push_back({"", one.first_bit / 8,
+                               share({.size = (first + one.bits + 7) / 8, .extent = one.bits}),
+                               static_cast<unsigned>(first)});
+        }
+    }
+}
+
 /// Starts from the name of a class or enum, where there is RTTI to give it.
 Type named_host_type(const ArgumentType& type) {
     Type named = type.function_id == nullptr ? Type{} : *pointee_in(type.function_id->name());
@@ -76,6 +88,10 @@ TypeRef host_integer(const ArgumentType& type) {
     } else if (integer.is_byte || integer.is_address) {
         integer.spelling = integer.is_byte ? "char" : "unsigned long long";
     }
+    if (auto found = enumerators_in(type.enumerators == nullptr ? "" : type.enumerators());
+        !found.empty()) {
+        integer.enumerators = std::make_shared<const std::vector<Enumerator>>(std::move(found));
+    }
     return share(std::move(integer));
 }
 
@@ -93,6 +109,7 @@ TypeRef host_composite(const ArgumentType& type) {
         composite.is_sized_only = list.reading == MemberList::Reading::declined;
         composite.has_members = list.reading == MemberList::Reading::done;
         composite.members = host_members(list.members, type.size);
+        add_bit_fields(composite.members, list.probed);
     }
     return share(std::move(composite));
 }

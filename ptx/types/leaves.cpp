@@ -18,6 +18,9 @@ public:
             (is_floating(type) && type.size == 2)) {
             named_parts_.push_back({offset, type.size, &type, path});
         }
+        if (is_floating(type)) {
+            bit_ranges_.push_back({8 * offset, 8 * type.size, &type, path});
+        }
         if (is_number(type) || type.kind == Kind::pointer || type.kind == Kind::long_double) {
             leaves_.push_back({offset, type.size, &type, path});
         } else if (type.kind == Kind::array && type.element->size != 0) {
@@ -30,7 +33,13 @@ public:
         } else if (type.has_members && !type.is_union && visits_left_ > type.members.size()) {
             visits_left_ -= type.members.size();
             for (const Member& member : type.members) {
-                visit(*member.type, offset + member.offset, path_to(path, member.name));
+                const std::string inner = path_to(path, member.name);
+                visit(*member.type, offset + member.offset, inner);
+                if (is_bit_field(*member.type)) {
+                    bit_ranges_.push_back({(8 * (offset + member.offset)) + member.first_bit,
+                                           member.type->extent.value_or(0), member.type.get(),
+                                           inner});
+                }
             }
         } else {
             add_unknown(offset, type.size);
@@ -39,6 +48,7 @@ public:
 
     std::vector<Leaf> take_leaves() { return in_order(std::move(leaves_)); }
     std::vector<Leaf> take_named_parts() { return in_order(std::move(named_parts_)); }
+    std::vector<Leaf> take_bit_ranges() { return in_order(std::move(bit_ranges_)); }
 
 private:
     static std::vector<Leaf> in_order(std::vector<Leaf> parts) {
@@ -60,6 +70,7 @@ private:
 
     std::vector<Leaf> leaves_;
     std::vector<Leaf> named_parts_;
+    std::vector<Leaf> bit_ranges_;
     std::size_t visits_left_{std::size_t{1} << 17U};
 };
 
@@ -75,6 +86,12 @@ std::vector<Leaf> named_parts_of(const Type& type) {
     LeafWalk walk;
     walk.visit(type, 0, "");
     return walk.take_named_parts();
+}
+
+std::vector<Leaf> bit_ranges_of(const Type& type) {
+    LeafWalk walk;
+    walk.visit(type, 0, "");
+    return walk.take_bit_ranges();
 }
 
 std::string leaf_text(const Leaf& leaf) {

@@ -1,6 +1,7 @@
 // Finds where the elements of an aggregate lie, when no structured binding can tell. The struct is
 // built once from zeros, and then once for each element with that element alone marked. The bytes
-// that change give its offset, whatever `alignas` or packing did to it.
+// that change give its offset, whatever `alignas` or packing did to it. A bit-field is then filled
+// with ones, which shows its bits.
 
 #include <gantry/detail/member_list.hpp>
 
@@ -35,8 +36,11 @@ public:
         object_ = {static_cast<std::byte*>(std::align(alignment, size, start, room)), size};
     }
 
+    enum class Mark : unsigned char { countdown, ones };
+
     /// The struct's bytes, with one element marked or none.
-    std::span<const std::byte> run(std::size_t marked) {
+    std::span<const std::byte> run(std::size_t marked, Mark mark = Mark::countdown) {
+        mark_ = mark;
         std::ranges::fill(object_, std::byte{0});
         marked_ = marked;
         next_ = 0;
@@ -47,7 +51,7 @@ public:
     const std::byte* next_element(const ArgumentType& type) {
         element_.assign(type.size, std::byte{0});
         for (std::size_t i = 0; next_ == marked_ && i < type.size; ++i) {
-            element_[i] = mark_at(type, i);
+            element_[i] = mark_ == Mark::ones ? std::byte{255} : mark_at(type, i);
         }
         members_[next_++].type = &type;
         return element_.data();
@@ -59,6 +63,7 @@ private:
     std::vector<std::byte> storage_;
     std::span<std::byte> object_;
     std::vector<std::byte> element_;
+    Mark mark_{Mark::countdown};
     std::size_t marked_{0};
     std::size_t next_{0};
 };
@@ -97,6 +102,21 @@ struct Change {
         }
         return offset;
     }
+
+    /// Gives a bit-field the first run of bits that have changed.
+    void find_bits_of(ArgumentMember& member) const {
+        const auto has_changed = [&](std::size_t bit) {
+            return bit < 8 * after.size() &&
+                   ((after[bit / 8] ^ before[bit / 8]) >> (bit % 8) & std::byte{1}) != std::byte{0};
+        };
+        member.first_bit = 8 * first_from(0);
+        while (member.first_bit < 8 * after.size() && !has_changed(member.first_bit)) {
+            ++member.first_bit;
+        }
+        while (has_changed(member.first_bit + member.bits)) {
+            ++member.bits;
+        }
+    }
 };
 
 }  // namespace
@@ -121,6 +141,13 @@ void locate_members(std::span<ArgumentMember> members, std::size_t size, std::si
             previous->offset = members[i].offset = ArgumentMember::nowhere;
         }
         previous = members[i].offset == ArgumentMember::nowhere ? nullptr : &members[i];
+    }
+    for (std::size_t i = 0; i < members.size(); ++i) {
+        const ArgumentType& type = *members[i].type;
+        const bool can_be_ones = !type.is_enum && type.kind != ArgumentKind::boolean;
+        if (members[i].offset == ArgumentMember::nowhere && may_be_bit_field(type) && can_be_ones) {
+            Change{zeros, trial.run(i, Trial::Mark::ones)}.find_bits_of(members[i]);
+        }
     }
 }
 

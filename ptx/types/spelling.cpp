@@ -21,6 +21,23 @@ std::string_view without_last_group(std::string_view text, char open, char close
     return text;
 }
 
+std::vector<std::string_view> list_items(std::string_view list) {
+    std::vector<std::string_view> items;
+    std::size_t start = 0;
+    int depth = 0;
+    for (std::size_t i = 0; i <= list.size(); ++i) {
+        const char c = i == list.size() ? ',' : list[i];
+        depth += static_cast<int>(c == '<' || c == '(' || c == '{') -
+                 static_cast<int>(c == '>' || c == ')' || c == '}');
+        if (c == ',' && depth == 0) {
+            start = std::min(list.find_first_not_of(' ', start), i);
+            items.push_back(list.substr(start, i - start));
+            start = i + 1;
+        }
+    }
+    return items;
+}
+
 std::string declared_as(std::string_view type, std::string_view name) {
     if (type.empty() || name.empty()) {
         return std::string{type}.append(name);

@@ -2,12 +2,16 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 /// C++ names as text, which compilers and people write in different ways.
 namespace gantry::detail {
 
 /// Drops a balanced group, such as a parameter list, from the end of `text`.
 std::string_view without_last_group(std::string_view text, char open, char close);
+
+/// `a` and `Box<b, c>`, of `a, Box<b, c>`.
+std::vector<std::string_view> list_items(std::string_view list);
 
 /// Puts a name in its place in a type: `float (*rows)[4]`, `int flag : 3`. Either may be empty.
 std::string declared_as(std::string_view type, std::string_view name);

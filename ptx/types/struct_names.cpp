@@ -13,11 +13,6 @@
 namespace gantry::detail {
 namespace {
 
-/// Compilers invent names that are no identifiers, or that start with a dollar sign.
-bool has_own_name(const Type& type) {
-    return is_identifier(type.tag) && !type.tag.starts_with('$');
-}
-
 struct FloatName {
     std::string_view word;
     std::string_view format;  ///< the bits of its exponent and its mantissa
@@ -114,6 +109,11 @@ std::string mismatch_text(const Leaf& our, const Leaf& their, const Type& whole,
 }
 
 }  // namespace
+
+// Compilers invent names that are no identifiers, or that start with a dollar sign.
+bool has_own_name(const Type& type) {
+    return is_identifier(type.tag) && !type.tag.starts_with('$');
+}
 
 std::string float_format_in(std::string_view name) {
     const std::string lower = lower_case(comparable(name.substr(0, name.find('<'))));

@@ -15,6 +15,9 @@ namespace gantry::detail {
 /// for `Half2`. Empty if it hints at none.
 std::string float_format_in(std::string_view name);
 
+/// False for an unnamed struct or enum, and for any of the host's without RTTI.
+bool has_own_name(const Type& type);
+
 /// Whether they have one name, in whatever namespace.
 bool same_name(const Type& host, const Type& device);
 

@@ -86,19 +86,31 @@ struct Type {
     bool is_standard{false};    ///< a vector or complex type, which means no more than its members
     bool is_sized_only{false};  ///< a host struct whose name and members are not to be compared
 
-    /// Of an enum, in the order of its source. Only debug information tells them.
+    /// Of an enum. Debug information tells them all, and the host's compiler some.
     std::shared_ptr<const std::vector<Enumerator>> enumerators{};
+
+    /// An array's length, in a lock or a capture. Or else a bit-field's width.
+    std::optional<std::size_t> extent{};
+
+    /// Of a pointer in debug information: the source names its element by a typedef of its own.
+    bool is_to_typedef{false};
 
     // The rest is filled in only for a type that is read from a lock or a capture.
 
     std::string name{};  ///< `geo::Box<int>`, with no qualifiers; empty for a pointer or array
     Qualifiers qualifiers{};
     bool is_reference{false};
-    std::optional<std::size_t> extent{};  ///< an array's length, or a bit-field's width
 
     /// The key in `Definitions` of the struct or enum that it is, points to or is an array of. It
     /// is empty if the key is that type's name.
     std::string definition{};
+
+    /// The alignment that a typedef gives to what its last pointer points to, if that is not the
+    /// alignment of the type itself.
+    std::size_t pointee_alignment{0};
+
+    /// Of a definition: the keys of the enums in its template arguments.
+    std::vector<std::string> argument_enums{};
 
     /// Whether a lock would hold the same for both.
     bool operator==(const Type& other) const;
@@ -130,10 +142,8 @@ inline bool is_number(const Type& type) noexcept {
     return is_integer(type) || is_floating(type);
 }
 
-/// A lock gives its width as the extent, and debug information in the spelling: `int : 3`.
 inline bool is_bit_field(const Type& type) noexcept {
-    return type.kind == Kind::unknown &&
-           (type.extent || type.spelling.find(" : ") != std::string::npos);
+    return type.kind == Kind::unknown && type.extent;
 }
 
 /// Whether the image tells too little of a parameter to say what goes in it.

@@ -220,6 +220,7 @@ TypeRef read_type(const StoredType& stored) {
     type.spelling = stored.spelling;
     type.size = stored.size;
     type.definition = stored.definition;
+    type.pointee_alignment = stored.pointee_alignment;
     return share(std::move(type));
 }
 

@@ -40,8 +40,9 @@ bool is_complex(std::string_view name);
 struct StoredType {
     std::string spelling{};
     std::size_t size{0};
-    std::string definition{};  ///< as in `Type`
-    Kind kind{Kind::unknown};  ///< counts only if there is no spelling
+    std::string definition{};          ///< as in `Type`
+    Kind kind{Kind::unknown};          ///< counts only if there is no spelling
+    std::size_t pointee_alignment{0};  ///< as in `Type`
 
     auto operator<=>(const StoredType&) const = default;
 };

@@ -1,5 +1,5 @@
 // Structs that C++ makes hard to take apart. Each compiler builds this with warnings as errors. It
-// prints the members that Gantry saw, which odd_structs_test.cpp checks.
+// prints the members and enumerators that Gantry saw, which odd_structs_test.cpp checks.
 
 #include <gantry/gantry.hpp>
 
@@ -217,7 +217,26 @@ void print(const char* name) {
                         mention.c_str() + (mention.find_last_of(".:") + 1));
         }
     }
+    for (const auto& member : list.probed) {
+        if (member.bits != 0) {
+            std::printf(" bits %zu+%zu", member.first_bit, member.bits);
+        }
+    }
     std::printf("\n");
+}
+
+enum Narrow { no, yes };
+enum class Flag : bool { off, on };
+enum class Letter : char { space = ' ', at = '@', none = -1 };
+enum class Opaque : unsigned long long;
+template <class, int>
+struct Holder {
+    enum Kind { first = 2, large = 1 << 30 };
+};
+
+template <class Enum>
+void print_enum() {
+    std::printf("enum %s\n", gantry::detail::argument_type<Enum>.enumerators());
 }
 
 }  // namespace
@@ -260,5 +279,12 @@ int main() {
     PRINT(Large);
     PRINT(Owning);
     PRINT(Private);
+    enum class Local { here = 7 };
+    print_enum<Narrow>();
+    print_enum<Flag>();
+    print_enum<Letter>();
+    print_enum<Opaque>();
+    print_enum<Holder<int, 2>::Kind>();
+    print_enum<Local>();
 }
 // NOLINTEND

@@ -1,9 +1,26 @@
+#include "ptx/types/enums.hpp"
 #include "tests/support/checks.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/toolkit.hpp"
 
+#include <sstream>
+
 namespace gantry::test {
 namespace {
+
+std::string enumerators_printed(const std::string& output) {
+    std::string all;
+    std::istringstream lines{output};
+    for (std::string line; std::getline(lines, line);) {
+        if (line.starts_with("enum ")) {
+            for (const auto& [name, value] : detail::enumerators_in(line)) {
+                all += name + "=" + std::to_string(value) + " ";
+            }
+            all += "; ";
+        }
+    }
+    return all;
+}
 
 /// Each member is "offset:size:name", as the C++ ABI lays out the structs in odd_structs.cpp.
 void check_odd_structs(std::vector<std::string> compile) {
@@ -25,8 +42,8 @@ void check_odd_structs(std::vector<std::string> compile) {
                              "AnonymousStruct 0:4: 4:4: 8:4:\n",
                              "UnnamedType 0:4:first 4:4:inner\n",
                              "1023:1: ?\n",
-                             "BitFields 0:2:first ? ? 4:4:last\n",
-                             "BitFieldsOnBase 0:4: ? ? 4:4: 8:4:\n",
+                             "BitFields 0:2:first ? ? 4:4:last bits 16+3 bits 21+9\n",
+                             "BitFieldsOnBase 0:4: ? ? 4:4: 8:4: bits 26+3\n",
                              "Packed 0:1:",
                              " 1:4:",
                              "Qualified 0:8:data 8:4:fixed 12:4:cached\n",
@@ -40,6 +57,9 @@ void check_odd_structs(std::vector<std::string> compile) {
                              "63:1: 64:4:\n",
                              "Large 0:400000:table 400000:4:last\n",
                              "Private 0:4:rows_ 4:4:scale_\n"});
+    CHECK(enumerators_printed(outcome.out) ==
+          "no=0 yes=1 ; off=0 on=1 ; space=32 at=64 none=-1 ; ; first=2 large=1073741824 ; here=7 "
+          "; ");
 }
 
 void check_odd_structs_with(const std::string& compiler, const std::string& level) {

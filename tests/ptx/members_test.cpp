@@ -188,6 +188,54 @@ TEST_CASE("swapped or retyped members are refused although the sizes agree") {
     check_says(packed(member_kernel("tagged"), PastBitFields{}), {"has an int (last) at byte 8"});
 }
 
+TEST_CASE("bit-fields may be divided in other ways but may not straddle each other") {
+    const Image image = compiled(R"(
+        struct Bits { unsigned kind : 4, index : 20, reserved : 8; };
+        __global__ void bits(Bits b) {})");
+    struct Bits {
+        unsigned kind : 4, index : 20;
+    };
+    struct Turned {
+        unsigned index : 20, kind : 4;
+    };
+    struct Finer {
+        unsigned kind : 4, index_low : 10, index_high : 8, rest : 10;
+    };
+    struct Whole {
+        unsigned all;
+    };
+    struct Number {
+        float value;
+    };
+    const auto check_takes = [&](auto value) {
+        CHECK(packed(image.kernel("bits"), value).size() == 8);
+    };
+    check_takes(Bits{});
+    check_takes(Whole{});
+    check_says(packed(image.kernel("bits"), Turned{}),
+               {"has a bit-field in bits 0 to 19, where the kernel's has a bit-field (index) in "
+                "bits 4 to 23"});
+    check_says(packed(image.kernel("bits"), Finer{}), {"bits 22 to 31", "(index) in bits 4 to 23"});
+    check_says(packed(image.kernel("bits"), Number{}), {"has a float (value) in bits 0 to 31"});
+}
+
+TEST_CASE("bit-fields are compared beside members that have names") {
+    const Signature kernel = compiled(R"(
+        struct Item { float weight[2]; int low : 8, high : 24; };
+        __global__ void k(Item i) {})")
+                                 .kernel("k");
+    struct Item {
+        float weight[2];
+        int low : 8, middle : 4, high : 20;
+    };
+    struct Turned {
+        float weight[2];
+        int high : 24, low : 8;
+    };
+    CHECK(packed(kernel, Item{}).size() == 24);
+    check_says(packed(kernel, Turned{}), {"in bits 64 to 87", "(high) in bits 72 to 95"});
+}
+
 TEST_CASE("members are compared through bases and beside anonymous unions") {
     struct Turned {
         int columns, rows;

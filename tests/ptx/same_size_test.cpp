@@ -135,13 +135,85 @@ TEST_CASE("two enums of one name do not pass for each other in a kernel that tak
                                  .kernel("k");
     using scoped_enums::Border;
     using scoped_enums::Filter;
-    enum class Mode : int { own_copy };
+    enum class Mode : int { nearest };
     CHECK(packed(kernel, Filter::linear, Border::clamp) == "0100000000000000");
-    CHECK(packed(kernel, Mode::own_copy, Border::wrap) == "0000000001000000");
+    CHECK(packed(kernel, Mode::nearest, Border::wrap) == "0000000001000000");
     check_says(packed(kernel, Border::clamp, Filter::linear),
                {"argument 1 is a scoped_enums::Border::Mode, but the kernel reads a "
                 "scoped_enums::Filter::Mode"});
 }
+
+Signature mode_kernel(const char* name) {
+    static const Image image = compiled(R"(
+        namespace dev { enum class Mode { nearest, linear, cubic, lanczos = 64, automatic = -1, mode_count = 65 }; }
+        struct Sampler { int size; dev::Mode mode; };
+        extern "C" __global__ void value(dev::Mode) {}
+        __global__ void elements(const dev::Mode*) {}
+        __global__ void member(Sampler) {})");
+    return image.kernel(name);
+}
+
+/// The refusal has the phrase, whether the enum is a value, an element or a member.
+template <class Mode>
+void check_mode_refused(const char* phrase) {
+    struct Sampler {
+        int size;
+        Mode mode;
+    };
+    check_says(packed(mode_kernel("value"), Mode{}), {phrase});
+    check_says(packed(mode_kernel("elements"), address<Mode>(16)), {phrase});
+    check_says(packed(mode_kernel("member"), Sampler{}), {"(mode) at byte 4, which", phrase});
+}
+
+template <class Mode>
+void check_mode_taken() {
+    CHECK(packed(mode_kernel("value"), Mode{}) == "00000000");
+}
+
+// NOLINTBEGIN(readability-identifier-naming,performance-enum-size,*-use-enum-class)
+TEST_CASE("an enum does not pass for one of its name whose numbers mean other things") {
+    check_mode_refused<scoped_enums::Border::Mode>(
+        "has clamp = 0, where the kernel's dev::Mode has nearest");
+    {
+        enum class Mode { nearest, wrap };
+        check_mode_refused<Mode>("has wrap = 1, where the kernel's dev::Mode has linear");
+    }
+    {
+        enum class Mode { Linear, Nearest };
+        check_mode_refused<Mode>("has Linear = 0, and the kernel's has linear = 1");
+    }
+    {
+        enum Mode { nearest, linear, lanczos = 1024 };
+        check_mode_refused<Mode>("has lanczos = 1024, and the kernel's has lanczos = 64");
+    }
+    {
+        enum class Mode { nearest, linear, cubic = -1 };
+        check_mode_refused<Mode>("has cubic = -1, and the kernel's has cubic = 2");
+    }
+}
+
+TEST_CASE("a host's copy of an enum passes in another style and with fewer enumerators") {
+    check_mode_taken<scoped_enums::Filter::Mode>();
+    {
+        enum Mode { MODE_NEAREST, MODE_LINEAR, MODE_COUNT };
+        check_mode_taken<Mode>();
+    }
+    {
+        enum class Mode : unsigned char { kNear, kLinear, automatic = 255 };
+        check_mode_taken<Mode>();
+    }
+    {
+        enum class Mode { nearest, linear, smooth };
+        check_mode_taken<Mode>();
+    }
+    {
+        enum class Mode : bool { nearest, linear };
+        check_mode_taken<Mode>();
+    }
+    enum class Mode : int {};
+    check_mode_taken<Mode>();
+}
+// NOLINTEND(readability-identifier-naming,performance-enum-size,*-use-enum-class)
 
 }  // namespace
 }  // namespace gantry::test

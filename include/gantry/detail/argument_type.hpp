@@ -54,6 +54,10 @@ struct ArgumentMember {
     const ArgumentType* type{nullptr};
     std::size_t offset{nowhere};  ///< as for a bit-field, or for all that is left of a struct
     const char* mention{""};  ///< the compiler's spelling of a template argument that ends in it
+
+    // Of a bit-field, if probes have found it. Its first bit counts from the start of the struct.
+    std::size_t first_bit{0};
+    std::size_t bits{0};
 };
 
 struct MemberList {
@@ -61,7 +65,19 @@ struct MemberList {
 
     Reading reading{Reading::impossible};
     std::span<const ArgumentMember> members{};
+    std::span<const ArgumentMember> probed{};  ///< as probes see them, for a struct with bit-fields
 };
+
+/// No template can list an enum's enumerators, so these values are tried: 0 to 32, the further
+/// powers of two up to 2^30, and -1.
+inline constexpr std::size_t tried_value_count = 59;
+
+constexpr int tried_value(std::size_t index) noexcept {
+    if (index == tried_value_count - 1) {
+        return -1;
+    }
+    return index <= 32 ? static_cast<int>(index) : 1 << (index - 27);
+}
 
 /// What the packer knows about a host type. There is one of these for each type, so its
 /// address identifies the type.
@@ -73,6 +89,7 @@ struct ArgumentType {
     const ArgumentType* element{nullptr};        ///< of a pointer or an array
     const std::type_info* function_id{nullptr};  ///< of `void(T*)` for a class or enum, with RTTI
     MemberList (*members)(){nullptr};            ///< of a class, unless it is too far away
+    const char* (*enumerators)(){nullptr};  ///< of an enum: the compiler's spelling of tried values
     bool is_enum{false};
     bool is_literal{false};  ///< a number that was written with no type
     HandleForm handle{};
@@ -138,9 +155,12 @@ struct Unrestricted : std::type_identity<T> {};
 template <class T>
 struct Unrestricted<T* __restrict> : std::type_identity<T*> {};
 
-/// member_list.hpp defines it.
+// member_list.hpp defines these two.
 template <class T, Nesting Members>
 MemberList list_members();
+
+template <class T>
+const char* list_enumerators();
 
 template <class T, Nesting At, bool HasSize>
 consteval ArgumentType make_argument_type();
@@ -178,6 +198,7 @@ consteval ArgumentType make_argument_type() {
     }
     if constexpr (std::is_enum_v<T>) {
         type.is_signed = std::is_signed_v<std::underlying_type_t<T>>;
+        type.enumerators = &list_enumerators<T>;
     } else {
         type.is_signed = std::is_signed_v<T> || std::is_same_v<T, __int128_t>;
     }

@@ -1,7 +1,7 @@
 #pragma once
 
 // A struct's members, from the first of these that can tell: the user's `Members`, a structured
-// binding, or probes. Probes see types but no names.
+// binding, or probes. Probes see types but no names. An enum's enumerators are at the end.
 
 // The compilers warn of the initialisers and the addresses that this needs.
 #pragma GCC system_header
@@ -187,7 +187,7 @@ MemberList probed(std::index_sequence<I...>) {
                                    });
             return found;
         }();
-        return {MemberList::Reading::done, members};
+        return {MemberList::Reading::done, members, members};
     }
 }
 
@@ -216,7 +216,11 @@ MemberList bound(Types<Member...>*, std::index_sequence<I...>) {
         return probed<T, At>();
     } else {
         static const std::array members{bound_member<T, has_values, I, Member, At>()...};
-        return {MemberList::Reading::done, members};
+        if constexpr (((!IsNamed<T, has_values, I> && std::is_integral_v<Member>) || ...)) {
+            return {MemberList::Reading::done, members, probed<T, At>().probed};
+        } else {
+            return {MemberList::Reading::done, members};
+        }
     }
 }
 
@@ -243,6 +247,42 @@ MemberList list_members() {
     } else {
         return probed<T, At>();
     }
+}
+
+template <auto... Value>
+constexpr const char* mention_of_values() noexcept {
+    return __PRETTY_FUNCTION__;
+}
+
+// An enum with no fixed type has only the values that fit in its enumerators' bits. clang warns of
+// any other, and from version 20 on it is no constant.
+#if defined(__clang__) && __clang_major__ >= 16 && __clang_major__ < 20
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wenum-constexpr-conversion"
+#endif
+
+template <class T, int Value>
+consteval T as_enum_or_zero() {
+    constexpr auto value = static_cast<std::underlying_type_t<T>>(Value);
+    if constexpr (requires { mention_of_values<static_cast<T>(value)>(); }) {
+        return static_cast<T>(value);
+    } else {
+        return T{};
+    }
+}
+
+template <class T, std::size_t... I>
+const char* mention_of_tried(std::index_sequence<I...>) {
+    return mention_of_values<as_enum_or_zero<T, tried_value(I)>()...>();
+}
+
+#if defined(__clang__) && __clang_major__ >= 16 && __clang_major__ < 20
+#pragma clang diagnostic pop
+#endif
+
+template <class T>
+const char* list_enumerators() {
+    return detail::mention_of_tried<T>(std::make_index_sequence<tried_value_count>{});
 }
 
 }  // namespace gantry::detail

@@ -20,7 +20,8 @@ concept HostRange = requires(Range& range) {
     std::size(range);
 };
 
-template <HostRange Range>
+/// For a `HostRange`, which is slow to check again.
+template <class Range>
 auto host_bytes(Range& range) noexcept {
     using Element = std::remove_pointer_t<decltype(std::data(range))>;
     using Byte = std::conditional_t<std::is_const_v<Element>, const std::byte, std::byte>;
