@@ -162,6 +162,16 @@ TypeDifference compare_cores(const Type& before, const Type& after, const Versio
     return difference;
 }
 
+/// 0 if it is not known.
+std::size_t alignment_behind(const Type& pointer, const Definitions* definitions) {
+    const Type* defined = struct_in(pointer, definitions);
+    if (pointer.pointee_alignment != 0 || defined == nullptr) {
+        return pointer.pointee_alignment != 0 ? pointer.pointee_alignment
+                                              : core_of(pointer).alignment;
+    }
+    return defined->kind == Kind::integer ? defined->size : defined->alignment;
+}
+
 /// For two types with the same layers. Only the qualifiers that both versions tell count.
 bool have_same_qualifiers(const Type& before, const Type& after, const VersionPair& versions) {
     for (const Type *was = &before, *is = &after; was != nullptr && is != nullptr;
@@ -257,6 +267,13 @@ TypeDifference compare_types(const Type& before, const Type& after, const Versio
     }
 
     TypeDifference difference = compare_cores(before, after, versions);
+    if (versions.are_sources && difference.verdict != Verdict::another &&
+        (before.pointee_alignment != 0 || after.pointee_alignment != 0)) {
+        const std::size_t old_alignment = alignment_behind(before, versions.before);
+        const std::size_t new_alignment = alignment_behind(after, versions.after);
+        difference.old_alignment = new_alignment == 0 ? 0 : old_alignment;
+        difference.new_alignment = old_alignment == 0 ? 0 : new_alignment;
+    }
     if (difference.verdict == Verdict::same && !have_same_qualifiers(before, after, versions)) {
         difference.verdict = Verdict::qualifiers;
     }

@@ -155,6 +155,22 @@ Changes enumerator_changes(std::span<const Enumerator> before, std::span<const E
     return changes;
 }
 
+/// For two versions of a kernel, a variable or a struct.
+template <class Instance>
+void add_argument_enums(MemberChanges& found, const Instance& before, const Instance& after,
+                        const VersionPair& versions) {
+    Matching matching{before.argument_enums.size(), after.argument_enums.size()};
+    matching.pair_by(before.argument_enums, after.argument_enums, [](std::string_view key) {
+        return std::optional{key.substr(0, key.rfind(" #"))};
+    });
+    for (std::size_t i = 0; i < before.argument_enums.size(); ++i) {
+        if (const auto partner = matching.new_of(i)) {
+            found.structs.push_back({&versions.before->at(before.argument_enums[i]),
+                                     &versions.after->at(after.argument_enums[*partner])});
+        }
+    }
+}
+
 constexpr std::size_t max_struct_pairs = std::size_t{1} << 20U;
 
 /// The most that are listed for one kernel or variable. One more line stands for the rest.
@@ -172,6 +188,7 @@ MemberChanges own_changes(const StructPair& pair, VersionPair versions) {
         // A new member of a union is harmless unless the union grows, which is a break of its own.
         found = member_changes(was.members, is.members, "member",
                                was.is_union ? Severity::note : Severity::breaks, versions);
+        add_argument_enums(found, was, is, versions);
         if (was.size != is.size) {
             found.changes.push_back({Severity::breaks, ChangeKind::resized,
                                      fmt::format("the size changed from {} to {}", was.size,
@@ -223,18 +240,22 @@ std::string largest_cluster_phrase(const LaunchBounds& bounds) {
 
 }  // namespace
 
-MemberChanges ChangeFinder::in_parameters(std::span<const Member> before,
-                                          std::span<const Member> after,
-                                          const VersionPair& versions) {
-    MemberChanges found = member_changes(before, after, "parameter", Severity::breaks, versions);
+MemberChanges ChangeFinder::in_kernel(const KernelEntry& before, const KernelEntry& after,
+                                      const VersionPair& versions) {
+    MemberChanges found =
+        member_changes(before.params, after.params, "parameter", Severity::breaks, versions);
+    add_argument_enums(found, before, after, versions);
     add_struct_changes(found, versions);
     return found;
 }
 
-MemberChanges ChangeFinder::in_value(const Type& before, const Type& after,
-                                     const VersionPair& versions) {
+MemberChanges ChangeFinder::in_variable(const VariableEntry& before, const VariableEntry& after,
+                                        const VersionPair& versions) {
     MemberChanges found;
-    add_type_changes(found, "it", before, after, compare_types(before, after, versions));
+    const Type& was = *before.value.type;
+    const Type& is = *after.value.type;
+    add_type_changes(found, "it", was, is, compare_types(was, is, versions));
+    add_argument_enums(found, before, after, versions);
     add_struct_changes(found, versions);
     return found;
 }

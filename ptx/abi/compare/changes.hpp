@@ -25,12 +25,12 @@ struct MemberChanges {
 /// pointers make.
 class ChangeFinder {
 public:
-    /// With the changes in all the structs that the parameters lead to.
-    MemberChanges in_parameters(std::span<const Member> before, std::span<const Member> after,
-                                const VersionPair& versions);
+    /// With the changes in all the structs and enums that its parameters and its name lead to.
+    MemberChanges in_kernel(const KernelEntry& before, const KernelEntry& after,
+                            const VersionPair& versions);
 
-    /// The same for a variable.
-    MemberChanges in_value(const Type& before, const Type& after, const VersionPair& versions);
+    MemberChanges in_variable(const VariableEntry& before, const VariableEntry& after,
+                              const VersionPair& versions);
 
 private:
     /// A pair of structs, in the graph of which holds or points to which.

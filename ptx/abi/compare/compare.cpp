@@ -234,7 +234,7 @@ private:
         VersionPair versions = versions_of(before, after);
         versions.know_own_qualifiers = shared == Knowledge::declarations;
 
-        MemberChanges found = finder_.in_parameters(was.params, is.params, versions);
+        MemberChanges found = finder_.in_kernel(was, is, versions);
         if (worst_of(found.changes) == Severity::breaks) {
             finding.blocks = blocks_of(was, is, versions);
         }
@@ -257,7 +257,7 @@ private:
         const VariableEntry& was = *before.entry;
         const VariableEntry& is = *after.entry;
         const VersionPair versions = versions_of(before, after);
-        MemberChanges found = finder_.in_value(*was.value.type, *is.value.type, versions);
+        MemberChanges found = finder_.in_variable(was, is, versions);
         finding.changes = std::move(found.changes);
         if (memory_of(was) != memory_of(is)) {
             finding.changes.push_back(

@@ -16,7 +16,7 @@ Interface describe(const Image& image);
 
 struct Description {
     Interface interface;
-    std::set<Route> routes;  ///< to its structs behind pointers, whether or not the facts have them
+    std::set<Route> routes;  ///< to what it needs to know, whether or not the facts have that
 };
 
 /// For a source's image, with what has been found out about the source so far.

@@ -35,14 +35,16 @@ template <class _T> struct __gantry_core
 template <class _T> struct __gantry_layer { using __type = _T; };
 template <class _T> struct __gantry_layer<_T*> : __gantry_core<_T> {};
 template <class _T, decltype(sizeof 0) _N> struct __gantry_layer<_T[_N]> : __gantry_core<_T> {};
-template <int _I, class _F> struct __gantry_nth { using __type = void; };
-template <class _A, class... _R> struct __gantry_nth<0, void(_A, _R...)> { using __type = _A; };
-template <int _I, class _A, class... _R>
-struct __gantry_nth<_I, void(_A, _R...)> : __gantry_nth<_I - 1, void(_R...)> {};
+template <int _K, int _I, class _F> struct __gantry_nth { using __type = void; };
+template <int _K, class _A, class... _R> struct __gantry_nth<_K, 0, void(_A, _R...)> { using __type = _A; };
+template <int _K, int _I, class _A, class... _R>
+struct __gantry_nth<_K, _I, void(_A, _R...)> : __gantry_nth<_K, _I - 1, void(_R...)> {};
 template <class _T> __device__ _T* __gantry_steppable(_T*, char (*)[sizeof(_T)] = 0);
 __device__ char* __gantry_steppable(const void*);
 template <int _N> struct __gantry_number;
-template <class _T> __device__ __gantry_number<alignof(_T)>* __gantry_alignment(_T*, char (*)[sizeof(_T)] = 0);
+template <class _T> __device__ _T& __gantry_without_typedef(int _T::*);
+template <class _T> __device__ __gantry_number<alignof(decltype(__gantry_without_typedef((int _T::*)0)))>*
+__gantry_alignment(_T*, char (*)[sizeof(_T)] = 0);
 __device__ __gantry_number<0>* __gantry_alignment(const void*);
 template <int _N, class... _T> __device__ void __gantry_show(_T*... __p) {
     const void* __used[] = {((decltype(__gantry_steppable(__p)))__p + 1)...};
@@ -57,11 +59,17 @@ constexpr std::size_t routes_per_function = 32;
 
 /// Two parameters: a pointer to the struct, and one whose type has its alignment.
 std::string parameters_for(const Route& route) {
-    std::string type = fmt::format("__gantry_core<{}>::__type", route.start);
+    std::string type = route.start;
     for (const std::string& member : route.members) {
-        type = fmt::format("__gantry_core<decltype({}::{})>::__type", type, member);
+        type = fmt::format("decltype(__gantry_core<{}>::__type::{})", type, member);
     }
-    return fmt::format("{0}*, decltype(__gantry_alignment(({0}*)0))", type);
+    if (route.stars) {
+        return fmt::format("void*, __gantry_number<alignof(decltype({}(({}& (*)())0)()))>*",
+                           std::string(*route.stars, '*'), type);
+    }
+    return fmt::format(
+        "__gantry_core<{0}>::__type*, decltype(__gantry_alignment((__gantry_core<{0}>::__type*)0))",
+        type);
 }
 
 /// Gives the pieces for the job's end, each a function with the number of its first route. It is an
@@ -147,11 +155,15 @@ bool add_shown_structs(SourceFacts& facts, std::span<const Route> routes, const 
     std::size_t route = first_argument_in(detail::name_of(symbol));
     for (std::size_t i = 0; i + 1 < told.size() && route < routes.size(); i += 2, ++route) {
         const detail::TypeRef& shown = told[i].type->element;
-        if (shown && shown->kind == detail::Kind::record && (*spelled)[i]->element) {
+        const std::size_t alignment = first_argument_in((*spelled)[i + 1]->spelling);
+        if (routes[route].stars) {
+            facts.alignments.emplace(routes[route], alignment);
+        } else if (shown && (shown->kind == detail::Kind::record || shown->enumerators) &&
+                   (*spelled)[i]->element) {
             detail::Type type = *shown;
             type.spelling = (*spelled)[i]->element->spelling;
-            type.alignment = first_argument_in((*spelled)[i + 1]->spelling);
-            facts.structs.emplace(routes[route], share(std::move(type)));
+            type.alignment = alignment;
+            facts.shown.emplace(routes[route], share(std::move(type)));
         }
     }
     return true;
@@ -165,7 +177,13 @@ Route Route::to_type(std::string_view name) {
 
 Route Route::to_parameter(std::string_view kernel, std::size_t index) {
     Route route = to_variable(kernel);
-    route.start = fmt::format("__gantry_nth<{}, {}>::__type", index, route.start);
+    route.start = fmt::format("__gantry_nth<-1, {}, {}>::__type", index, route.start);
+    return route;
+}
+
+Route Route::to_own_parameter(std::string_view kernel, std::size_t index, std::size_t number) {
+    Route route = to_variable(kernel);
+    route.start = fmt::format("__gantry_nth<{}, {}, {}>::__type", number, index, route.start);
     return route;
 }
 
@@ -178,6 +196,12 @@ Route Route::then(const std::string& member) const {
     Route longer = *this;
     longer.members.push_back(member);
     return longer;
+}
+
+Route Route::to_pointee(std::size_t count) const {
+    Route asking = *this;
+    asking.stars = count;
+    return asking;
 }
 
 bool Route::can_be_written() const {

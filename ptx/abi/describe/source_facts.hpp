@@ -7,6 +7,7 @@
 
 #include <compare>
 #include <map>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -17,7 +18,8 @@
 /// That information has gaps. It has the members of a struct behind a pointer only if some
 /// function uses them, and never its alignment, so a function is added that uses them and has the
 /// alignment in its symbol. And it has no `__restrict__`, so that is defined as `volatile`, which
-/// it has.
+/// it has. The same function shows the enums in template arguments, and the alignment that a
+/// typedef gives to a pointee.
 namespace gantry::abi {
 
 /// How added code can name a struct: by a type, a parameter or a variable, and then by members.
@@ -27,11 +29,20 @@ struct Route {
     std::string plain_name{};  ///< that `start` mentions, and that may not be at global scope
     std::vector<std::string> members{};  ///< with its base class, if its name is not enough
 
+    /// If it is set, the route asks only for the alignment of what this many `*` give.
+    std::optional<std::size_t> stars{};
+
     [[nodiscard]] static Route to_type(std::string_view name);
     [[nodiscard]] static Route to_parameter(std::string_view kernel, std::size_t index);
+
+    /// The same with its typedefs. The compiler has one instance of a template for all spellings of
+    /// a type, and so each kernel needs a `number` of its own.
+    [[nodiscard]] static Route to_own_parameter(std::string_view kernel, std::size_t index,
+                                                std::size_t number);
     [[nodiscard]] static Route to_variable(std::string_view name);
 
     [[nodiscard]] Route then(const std::string& member) const;
+    [[nodiscard]] Route to_pointee(std::size_t count) const;
 
     /// False for a lambda, or a type that is local to a function.
     [[nodiscard]] bool can_be_written() const;
@@ -40,9 +51,11 @@ struct Route {
 };
 
 struct SourceFacts {
-    detail::DebugInfo declarations{};            ///< by `declaration_of` their symbols
-    std::map<Route, detail::TypeRef> structs{};  ///< each with its scope and alignment
-    std::set<Route> dead_ends{};                 ///< that do not compile
+    detail::DebugInfo declarations{};  ///< by `declaration_of` their symbols
+    std::map<Route, detail::TypeRef>
+        shown{};  ///< structs and enums, with their scopes and alignments
+    std::map<Route, std::size_t> alignments{};  ///< for the routes that ask for no more
+    std::set<Route> dead_ends{};                ///< that do not compile
     bool restrict_is_volatile{false};
 };
 

@@ -184,7 +184,7 @@ std::vector<std::string> architectures_to_try(const detail::Job& job,
 using detail::Product;
 
 /// Part of the cache key. Raise it whenever the same source would get another description.
-constexpr unsigned describe_recipe = 5;
+constexpr unsigned describe_recipe = 6;
 
 /// Each pointer in a chain of structs takes one more compile.
 constexpr int max_pointer_depth = 32;
@@ -192,15 +192,15 @@ constexpr int max_pointer_depth = 32;
 std::string encoded(const SourceInterface& source, const detail::Arch& arch) {
     const Interface& interface = source.interface;
     return detail::wire_bytes(build_text({{to_string(arch)}, interface}), interface.constants,
-                              interface.open_templates, source.architectures_to_try,
-                              source.compiler);
+                              interface.open_templates, interface.untold_alignments,
+                              source.architectures_to_try, source.compiler);
 }
 
 SourceInterface decoded(std::string_view bytes, std::string_view name) {
     detail::FieldReader in{bytes};
     SourceInterface source{parse_build(in.read<std::string>(), name).interface, {}};
-    in(source.interface.constants, source.interface.open_templates, source.architectures_to_try,
-       source.compiler);
+    in(source.interface.constants, source.interface.open_templates,
+       source.interface.untold_alignments, source.architectures_to_try, source.compiler);
     return source;
 }
 
@@ -245,7 +245,9 @@ Product described(detail::Job job, const detail::Arch& arch, detail::Worker& wor
             }
         }
     }
-    SourceInterface source{interface_of(job, image, names_in(texts), compiler),
+    SourceNames names = names_in(texts);
+    names.may_align_typedefs = names.may_align_typedefs || names_in(job.flags).may_align_typedefs;
+    SourceInterface source{interface_of(job, image, names, compiler),
                            architectures_to_try(job, texts, compiler.dependencies(), image),
                            job.header_search.compiler};
     source.interface.open_templates = std::move(open_templates);

@@ -103,6 +103,8 @@ SourceNames names_in(std::span<const std::string> texts) {
     const NameSet marks = device_marks_in(texts);
     SourceNames names;
     for (std::string_view code : texts) {
+        names.may_align_typedefs =
+            names.may_align_typedefs || code.find("align") != std::string_view::npos;
         for_each_statement(code, [&](std::span<const OpenScope> scopes, Tokens statement) {
             note_function(names, scopes, statement);
         });

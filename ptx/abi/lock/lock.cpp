@@ -32,6 +32,14 @@ void add_opaque_structs(std::set<std::string>& names, std::span<const Member> me
     }
 }
 
+void drop_pointee_alignment(Member& member) {
+    if (member.type->pointee_alignment != 0) {
+        Type type = *member.type;
+        type.pointee_alignment = 0;
+        member.type = share(std::move(type));
+    }
+}
+
 }  // namespace
 
 void Input::add(std::string architecture, Interface interface) {
@@ -87,13 +95,16 @@ void limit_to_version_1(std::vector<Input>& inputs) {
         for (auto& [architectures, interface] : input.builds) {
             for (KernelEntry& kernel : interface.kernels) {
                 kernel.bounds.max_cluster_blocks = 0;
+                std::ranges::for_each(kernel.params, drop_pointee_alignment);
             }
             for (VariableEntry& variable : interface.variables) {
                 variable.is_managed = false;
+                drop_pointee_alignment(variable.value);
             }
             for (auto& [key, definition] : interface.types) {
                 definition.enumerators.reset();
                 definition.alignment = 0;
+                std::ranges::for_each(definition.members, drop_pointee_alignment);
             }
         }
     }
@@ -141,6 +152,7 @@ std::vector<std::string> Lock::architectures() const {
 std::vector<std::string> blind_spots_of(const Input& input) {
     std::array<std::size_t, 2> most{};  // kernels with no types, and with no names
     std::set<std::string> opaque_structs;
+    std::set<std::string> untold_alignments;
     for (const Build& build : input.builds) {
         const Interface& interface = build.interface;
         std::array<std::size_t, 2> counts{};
@@ -154,6 +166,8 @@ std::vector<std::string> blind_spots_of(const Input& input) {
         for (const auto& entry : interface.types) {
             add_opaque_structs(opaque_structs, entry.second.members, interface.types);
         }
+        untold_alignments.insert(interface.untold_alignments.begin(),
+                                 interface.untold_alignments.end());
         most = {std::max(most[0], counts[0]), std::max(most[1], counts[1])};
     }
     std::vector<std::string> spots;
@@ -173,6 +187,13 @@ std::vector<std::string> blind_spots_of(const Input& input) {
         spots.push_back(fmt::format(
             "it does not tell what is in {}, so a check cannot see inside",
             detail::first_few(std::vector(opaque_structs.begin(), opaque_structs.end()), ", ")));
+    }
+    if (!untold_alignments.empty()) {
+        spots.push_back(fmt::format(
+            "it does not tell whether a typedef aligns the {} that an overloaded or unnamed kernel "
+            "points to, so a check may miss a change there",
+            detail::first_few(std::vector(untold_alignments.begin(), untold_alignments.end()),
+                              ", ")));
     }
     if (input.compiler == Compiler::nvcc) {
         spots.emplace_back("it is locked as nvcc compiles it, so a check needs nvcc");

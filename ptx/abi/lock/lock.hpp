@@ -21,7 +21,7 @@
 /// A parameter is a `Member` of its kernel's block. Its type comes from `read_type`, with the size
 /// that it has in the block. A struct's definition has the members of its base classes and of its
 /// anonymous members in their places, and an enum's has its enumerators sorted by value. Only a
-/// source tells an alignment, and only for a struct behind a pointer.
+/// source tells an alignment, and only for what a pointer points to.
 ///
 /// Every name is UTF-8 with no control characters.
 namespace gantry::abi {
@@ -39,6 +39,7 @@ struct KernelEntry {
     Knowledge knowledge{Knowledge::sizes};
     LaunchBounds bounds{};
     std::vector<Member> params{};
+    std::vector<std::string> argument_enums{};  ///< as in `Type`
 
     [[nodiscard]] std::size_t param_bytes() const noexcept {
         return params.empty() ? 0 : params.back().offset + params.back().type->size;
@@ -53,6 +54,7 @@ struct VariableEntry {
     MemorySpace space{MemorySpace::global};
     Member value{};  ///< with no name
     bool is_managed{false};
+    std::vector<std::string> argument_enums{};  ///< as in `Type`
 
     bool operator==(const VariableEntry&) const = default;
 };
@@ -70,6 +72,10 @@ struct Interface {
     /// The names of a source's kernel templates that may have instances which are not among the
     /// kernels. A lock leaves these out too.
     std::set<std::string> open_templates{};
+
+    /// The types behind pointers whose typedef may have an alignment that could not be found. A
+    /// lock leaves these out too.
+    std::set<std::string> untold_alignments{};
 
     bool operator==(const Interface& other) const {
         return kernels == other.kernels && variables == other.variables && types == other.types;

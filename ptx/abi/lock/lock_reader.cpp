@@ -66,7 +66,8 @@ public:
 
     /// It must lie within `room` bytes.
     Member one(const JsonNode& node, std::size_t room) {
-        node.allow_only({"offset", "size", "first_bit", "type", "kind", "name", "definition"});
+        node.allow_only({"offset", "size", "first_bit", "type", "kind", "name", "definition",
+                         "pointee_alignment"});
         Member member{};
         detail::StoredType type;
         member.offset = node.at("offset").number(room);
@@ -74,6 +75,7 @@ public:
         type.spelling = name_if_any(node, "type");
         member.name = name_if_any(node, "name");
         type.definition = name_if_any(node, "definition");
+        type.pointee_alignment = number_if_any(node, "pointee_alignment");
         if (const auto kind = node.find("kind")) {
             type.kind = kind->choice<Kind>(kind_words);
         }
@@ -93,6 +95,17 @@ public:
             members.push_back(one(element, room));
         }
         return members;
+    }
+
+    /// Of a kernel, a variable or a definition.
+    [[nodiscard]] std::vector<std::string> argument_enums(const JsonNode& node) const {
+        const auto list = node.find("argument_enums");
+        auto keys = list ? list->texts() : std::vector<std::string>{};
+        if (!std::ranges::all_of(keys,
+                                 [&](const auto& key) { return types_->find(key).has_value(); })) {
+            node.refuse("names an enum that is not among the types");
+        }
+        return keys;
     }
 
 private:
@@ -127,12 +140,13 @@ LaunchBounds read_bounds(const JsonNode& kernel) {
 KernelEntry read_kernel(const JsonNode& node, MemberReader& members) {
     node.allow_only({"name", "symbol", "knowledge", "max_block_threads", "required_block",
                      "cluster", "max_cluster_blocks", "needs_cluster", "grid_counts_clusters",
-                     "param_bytes", "params"});
+                     "param_bytes", "params", "argument_enums"});
     KernelEntry kernel;
     kernel.name = name_at(node.at("name"));
     kernel.symbol = name_if_any(node, "symbol");
     kernel.knowledge = node.at("knowledge").choice<Knowledge>(knowledge_words);
     kernel.bounds = read_bounds(node);
+    kernel.argument_enums = members.argument_enums(node);
     kernel.params = members.list(node.at("params"), detail::max_param_bytes);
     const auto overlap = [](const Member& a, const Member& b) {
         return a.offset + a.type->size > b.offset;
@@ -147,13 +161,14 @@ KernelEntry read_kernel(const JsonNode& node, MemberReader& members) {
 }
 
 VariableEntry read_variable(const JsonNode& node, MemberReader& members) {
-    node.allow_only({"name", "symbol", "space", "managed", "value"});
+    node.allow_only({"name", "symbol", "space", "managed", "value", "argument_enums"});
     VariableEntry variable;
     variable.name = name_at(node.at("name"));
     variable.symbol = name_if_any(node, "symbol");
     variable.space = node.at("space").choice<MemorySpace>(space_words);
     variable.is_managed = flag_if_any(node, "managed");
     variable.value = members.one(node.at("value"), max_size);
+    variable.argument_enums = members.argument_enums(node);
     return variable;
 }
 
@@ -200,7 +215,7 @@ std::vector<detail::Enumerator> read_enumerators(const JsonNode& node) {
 Definitions read_types(const JsonNode& node, MemberReader& members) {
     Definitions types;
     for (const JsonNode& entry : node.members()) {
-        entry.allow_only({"form", "size", "alignment", "members", "enumerators"});
+        entry.allow_only({"form", "size", "alignment", "members", "enumerators", "argument_enums"});
         if (entry.key().empty() || entry.key() != detail::clean_text(entry.key())) {
             entry.refuse("is no name for a type");
         }
@@ -212,6 +227,7 @@ Definitions read_types(const JsonNode& node, MemberReader& members) {
         definition.is_union = form == "union";
         definition.size = entry.at("size").number(max_size);
         definition.alignment = number_if_any(entry, "alignment");
+        definition.argument_enums = members.argument_enums(entry);
         if (const auto enumerators = entry.find("enumerators")) {
             definition.enumerators = std::make_shared<const std::vector<detail::Enumerator>>(
                 read_enumerators(*enumerators));

@@ -26,7 +26,16 @@ std::string member_json(const Member& member) {
     }
     add_text(line, "name", member.name);
     add_text(line, "definition", type.definition);
+    if (type.pointee_alignment != 0) {
+        line += fmt::format(R"(, "pointee_alignment": {})", type.pointee_alignment);
+    }
     return line.append(1, '}');
+}
+
+void write_argument_enums(JsonWriter& out, std::span<const std::string> keys) {
+    if (!keys.empty()) {
+        out.texts("argument_enums", keys);
+    }
 }
 
 void write_members(JsonWriter& out, std::string_view key, const std::vector<Member>& members) {
@@ -65,6 +74,7 @@ void write_definition(JsonWriter& out, const Type& definition) {
     if (definition.alignment != 0) {
         out.number("alignment", definition.alignment);
     }
+    write_argument_enums(out, definition.argument_enums);
     if (definition.has_members) {
         write_members(out, "members", definition.members);
     }
@@ -84,6 +94,7 @@ void open_entry(JsonWriter& out, const Entry& entry) {
     if (!entry.symbol.empty()) {
         out.text("symbol", entry.symbol);
     }
+    write_argument_enums(out, entry.argument_enums);
 }
 
 void write_interface(JsonWriter& out, const Interface& interface) {

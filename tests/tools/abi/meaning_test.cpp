@@ -95,6 +95,64 @@ TEST_CASE("a pointee that needs more alignment is a break and one that needs les
     check_edits(edits, 1, "#include <complex>\n#include <cuda/std/complex>\n");
 }
 
+TEST_CASE("the alignment that a typedef gives to a pointee counts") {
+    const std::vector<Edit> edits{
+        {"of_struct", "typedef P @_t; K @(P* a, const @_t* __restrict__ b) {}",
+         "typedef P A @_t; K @(P* a, const @_t* __restrict__ b) {}", "break alignment"},
+        {"beside_it", "K @(P* a, const P* __restrict__ b) {}",
+         "K @(P* a, const P* __restrict__ b) {}", ""},
+        {"of_number", "K @(float* x) {}", "namespace n { using @_t A = float; } K @(n::@_t* x) {}",
+         "break alignment"},
+        {"of_array", "typedef float @_t[4]; K @(@_t* x) {}",
+         "typedef float A @_t[4]; K @(@_t* x) {}", "break alignment"},
+        {"referred", "K @(P& p) {}", "K @(Wide& p) {}", "break alignment"},
+        {"in_member", "class @_s { P* rows[2]; P* other; }; K @(@_s s) {}",
+         "class @_s { Wide* rows[2]; P* other; }; K @(@_s s) {}", "break alignment"},
+        {"in_variable", "__device__ P** @;", "__device__ Wide** @;", "break alignment"},
+        {"dropped", "K @(Wide* p) {}", "K @(P* p) {}", "note alignment"},
+        {"only_named", "K @(P* p, void* v) {}",
+         "using @_t = P; using @_v = void; K @(@_t* p, @_v* v) {}", ""},
+        {"taken_over", "struct @_s { int a[4]; }; typedef @_s A @_t; K @(@_t* p) {}",
+         "struct A @_s { int a[4]; }; K @(@_s* p) {}", ""},
+    };
+    check_edits(edits, 1, R"(#define A __attribute__((aligned(16)))
+        struct P { float a[4]; };
+        typedef P A Wide;
+)");
+}
+
+TEST_CASE("a lock says when it cannot ask for the alignment of a typedef") {
+    const TempFolder folder;
+    folder.write("k.cu", R"(typedef float __align__(16) Wide;
+        __global__ void k(Wide* x) {}
+        __global__ void k(int* x) {})");
+    check_says(abi_in(folder.path(), {"lock", "k.cu", "-o", "k.lock"}).err,
+               {"whether a typedef aligns the float"});
+}
+
+TEST_CASE("an enum counts where it is only a template argument") {
+    for (const char* user : {
+             "template <n::E> __global__ void k() {} template __global__ void k<n::E::a>(); "
+             "template __global__ void k<n::E::b>();",
+             "template <class> __global__ void k(int) {} template __global__ void "
+             "k<Set<n::E>>(int);",
+             "__global__ void k(Set<const n::E> s) {}",
+             "struct S { int x; Set<Set<n::E>> s; }; __global__ void k(const S* s) {}",
+             "template <n::E> __device__ int v; __global__ void k() { v<n::E::a> = v<n::E::b>; }",
+         }) {
+        const auto source = [&](const char* enumerators) {
+            return fmt::format(
+                "namespace n {{ enum class E {{ {} }}; }}\n"
+                "template <class> struct Set {{ unsigned bits; }};\n{}",
+                enumerators, user);
+        };
+        const Outcome turned = diff_of(source("a, b"), source("b, a"), ".cu");
+        CHECK_MESSAGE(turned.status == 1, std::string{user});
+        check_says(turned.out, {"in enum n::E, enumerator a changed from 0 to 1"});
+        CHECK(diff_of(source("a, b"), source("a, b, c"), ".cu").status == 0);
+    }
+}
+
 TEST_CASE("a struct is seen behind a pointer that code outside cannot name") {
     const std::vector<Edit> edits{
         {"is_private", "struct @_i { int a; }; class @_c { @_i* i; }; K @(@_c c) {}",

@@ -41,7 +41,7 @@ TEST_CASE("the first format's lock passes its check and says what an update woul
 TEST_CASE("the second format's lock passes its check and is written again byte for byte") {
     const Cases cases;
     CHECK(cases.check("format-2.lock").out ==
-          "No change in 2 kernels and 1 variable, for sm_75, sm_90.\n");
+          "No change in 3 kernels and 1 variable, for sm_75, sm_90.\n");
     CHECK(must_pass(cases.folder.path(), {"lock", "cluster.cu", "-o", "-"}) ==
           contents_of(case_file("abi/format-2.lock")));
 }
