@@ -83,7 +83,8 @@ public:
     /// A search matches if it had the same source text, headers, untuned macros and compile
     /// options, the same `kernel` name as `gantry tune` was given, and the same GPU architecture.
     /// Among those, it prefers the same GPU model, then the nearest problem size, and then a search
-    /// that ran to its end.
+    /// that ran to its end. A search in format version 1 matches only with no headers of yours, and
+    /// no options that affect the code.
     ///
     /// It compiles the variant, so a later load finds it in the cache. A variant that fails to
     /// compile does not match. Any other error of `compile` is thrown.

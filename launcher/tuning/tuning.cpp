@@ -11,6 +11,7 @@
 #include "ptx/os/file.hpp"
 #include "ptx/text/characters.hpp"
 #include "ptx/text/fail.hpp"
+#include "ptx/text/log.hpp"
 #include "ptx/text/wording.hpp"
 #include "ptx/types/demangle.hpp"
 #include "ptx/types/spelling.hpp"
@@ -42,15 +43,29 @@ bool is_respelled(const detail::TuningSearch& search, const Source& source,
            plain(search.kernel) == plain(kernel);
 }
 
+/// A search of version 1 has no record of its headers or options, so it cannot vouch for any.
+bool suits_version_1(const detail::TuningSearch& search, const detail::Job& job,
+                     const detail::Product& product, const CompileOptions& options) {
+    if (header_sums(job, product.dependencies).empty() &&
+        detail::options_that_matter(options).empty()) {
+        return true;
+    }
+    detail::log_warning(
+        "a search of {} is passed over, since it does not record its headers and options; run its "
+        "gantry tune command again to add them",
+        detail::printable(search.kernel));
+    return false;
+}
+
 /// Only a compile tells which headers a source reads. The load that follows finds it in the cache.
 bool reads_measured_headers(const Device& device, const Source& source,
                             const detail::TuningSearch& search,
                             const detail::ChosenVariant& chosen) {
-    if (!search.compiled_with) {
-        return true;
-    }
     const auto [job, product] = detail::compile_job(detail::make_job(
         source, options_for(detail::Access::state(device)->context->device(), chosen.options)));
+    if (!search.compiled_with) {
+        return suits_version_1(search, job, product, chosen.options);
+    }
     if (product.failure && product.failure->code() == ErrorCode::compile_failed) {
         return false;
     }
@@ -117,8 +132,8 @@ LaunchConfig TunedVariant::cover(Dim3 elements) const {
     if (!tried.per_block) {
         detail::fail(ErrorCode::bad_request,
                      "{} was tuned with a grid, or with a parameter in --cover, so it is not known "
-                     "how many elements a block "
-                     "covers; tune it with --cover and --per-thread, or use config()",
+                     "how many elements a block covers; tune it with --cover and --per-thread, or "
+                     "use config()",
                      detail::printable(tried.kernel));
     }
     const detail::Extent wanted = detail::extent_of(elements);

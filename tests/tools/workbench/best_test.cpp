@@ -1,5 +1,6 @@
 #include "launcher/tuning/results.hpp"
 #include "tests/launcher/recorded/fixture.hpp"
+#include "tests/support/log.hpp"
 #include "tests/tools/workbench/workbench.hpp"
 
 /// What a host is given from the results of real searches.
@@ -119,9 +120,12 @@ TEST_CASE_FIXTURE(Tuned, "a search of version 1 goes on and learns its headers")
     file.searches.at(0).compiled_with.reset();
     write("tuning.json", tuning_text(file));
     check_says(read("tuning.json"), {R"("version": 1)"});
-    CHECK(best_block() == "32");
+    const CapturedLog log;
+    CHECK(best_block().empty());
+    CHECK(log.count("run its gantry tune command again") == 1);
     tune({"--blocks", "32"});
     CHECK(read("tuning.json") == whole);
+    CHECK(best_block() == "32");
 }
 
 TEST_CASE_FIXTURE(Tuned, "a search of version 1 is found by the symbol that uint64_t gives") {
@@ -138,6 +142,7 @@ TEST_CASE_FIXTURE(Tuned, "a search of version 1 is found by the symbol that uint
     CHECK(gpu.load(source, variant.options()).kernel(variant.kernel_name()).signature().name() ==
           "w");
     CHECK_FALSE(results.best(gpu, source, "_Z1wPl", 9));
+    CHECK_FALSE(results.best(gpu, source, "_Z1wPm", 9, {.fast_math = true}));
 }
 
 TEST_CASE("tuning results of version 2 are read and written back whole") {
