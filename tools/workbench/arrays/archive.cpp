@@ -132,8 +132,7 @@ void write_safetensors(const detail::Descriptor& file, const std::string& path,
 
 }  // namespace
 
-ArrayFile open_member(const ArrayName& name) {
-    const DataFile file{name.path};
+ArrayFile open_member(const DataFile& file, const ArrayName& name) {
     return archive_of(name.path) == Archive::npz ? open_in_npz(file, name)
                                                  : open_in_safetensors(file, name);
 }

@@ -8,7 +8,7 @@
 /// Files of many arrays, each with a name: .npz and .safetensors.
 namespace gantry::workbench {
 
-ArrayFile open_member(const ArrayName& name);
+ArrayFile open_member(const DataFile& file, const ArrayName& name);
 
 /// Refuses a name or elements that the archive cannot hold, and an archive that is there and cannot
 /// be added to.

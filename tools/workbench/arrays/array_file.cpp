@@ -168,7 +168,7 @@ ArrayFile open_array(const ArrayName& name) {
     const std::size_t size = file.stamp().size;
     const std::string start = file.start(max_npy_header_bytes);
     if (name.is_in_archive() && !starts_as_npy(start)) {
-        return open_member(name);
+        return open_member(file, name);
     }
     if (name.is_said_raw || !starts_as_npy(start)) {
         if (!name.is_said_raw && !detail::is_named_as_raw(path)) {
