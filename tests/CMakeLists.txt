@@ -161,6 +161,7 @@ gantry_test_program(recorded-tests
     launcher/recorded/graph_test.cpp
     launcher/recorded/host_context_test.cpp
     launcher/recorded/launch_test.cpp
+    launcher/recorded/lifetime_test.cpp
     launcher/recorded/memory_test.cpp
     launcher/recorded/launch_features_test.cpp
     launcher/recorded/module_test.cpp

@@ -18,8 +18,8 @@ class Stream;
 /// kernel argument it is a `T*`.
 ///
 /// Freeing a buffer from a `Device` waits for the device. A buffer from a `Stream` is freed in that
-/// stream's order. Threads may share a buffer, as long as none moves, assigns or destroys it
-/// meanwhile.
+/// stream's order, and after Gantry's launches and copies that use it on other streams. Threads may
+/// share a buffer, as long as none moves, assigns or destroys it meanwhile.
 template <class T>
 class Buffer {
     static_assert(detail::is_plain_data<T>,

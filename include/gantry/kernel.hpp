@@ -36,8 +36,8 @@ public:
     /// `LaunchConfig`, or a grid and a block in braces.
     ///
     /// Argument types are matched at the first launch with those types. Later launches that are
-    /// proved to stay inside their buffers make no heap allocation, and take a lock only for a raw
-    /// pointer into a buffer from `Stream::allocate`.
+    /// proved to stay inside their buffers make no heap allocation, and take no lock. The exception
+    /// is memory from `Stream::allocate`: it takes a lock, and on another stream an event.
     ///
     /// Launches nothing if it throws:
     /// - `arguments_refused` if an argument does not fit its parameter, or points to memory that
@@ -48,7 +48,7 @@ public:
     template <class... Args>
     void launch(const detail::LaunchCall& config, const Args&... args) const {
         const std::array<detail::Argument, sizeof...(Args)> described{detail::describe(args)...};
-        launch_described(config, described);
+        launch_described(config, {described.data(), sizeof...(Args)});
     }
 
     /// Does what `launch` does, for a list of arguments that is built at run time.

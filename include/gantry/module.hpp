@@ -42,7 +42,8 @@ public:
 
     /// Writes a whole variable, from a vector, array or span, or from any value that could be a
     /// kernel argument. It first waits for the work on every stream of the device, including
-    /// non-blocking ones, and returns when the copy is done.
+    /// non-blocking ones, and returns when the copy is done. The module keeps a buffer or texture
+    /// alive for as long as the variable is set to it.
     ///
     /// Throws `not_found` as `kernel` does. Throws `arguments_refused` if the type or size does not
     /// fit, or if the variable is `const`.

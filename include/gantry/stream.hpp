@@ -50,8 +50,9 @@ public:
     [[nodiscard]] static Stream adopt(const Device& device, CUstream_st* stream);
 
     /// Allocates `count` uninitialised elements in stream order, as `cudaMallocAsync` does. When
-    /// the buffer is destroyed, it is freed after the work that is on this stream by then. Neither
-    /// step waits for the device. Throws `out_of_memory` if the elements do not fit.
+    /// the buffer is destroyed, it is freed after the work that is on this stream by then, and
+    /// after Gantry's launches and copies that use it on other streams. Neither step waits for the
+    /// device. Throws `out_of_memory` if the elements do not fit.
     template <class T>
     [[nodiscard]] Buffer<T> allocate(std::size_t count) const {
         return Buffer<T>{allocate_bytes(count, sizeof(T))};

@@ -20,7 +20,7 @@ namespace gantry::detail {
 
 /// A hold on a device's primary context, or a view of one that the host made. There is one of
 /// these for each. A reset keeps the driver's handle, but what follows it is another `Context`.
-class Context {
+class Context : public std::enable_shared_from_this<Context> {
 public:
     static std::shared_ptr<const Context> primary(int ordinal);
     static std::shared_ptr<const Context> adopt(CUcontext handle);

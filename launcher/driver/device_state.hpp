@@ -19,6 +19,21 @@ namespace gantry::detail {
 
 struct DeviceState;
 
+struct EventState : Owned<CUevent> {
+    using Owned::Owned;
+};
+
+std::shared_ptr<const EventState> make_event(std::shared_ptr<const Context> context, bool is_timed);
+
+/// The last work of one stream on memory that another stream has allocated.
+struct LastUse {
+    unsigned long long stream_id;  ///< the driver's, which no other stream ever has
+    std::shared_ptr<const EventState> event;
+};
+
+/// At most one for each stream.
+using LastUses = std::vector<LastUse>;
+
 struct StreamState {
     DeviceState* device;     ///< kept alive by the `shared_ptr` that leads here
     const Context* context;  ///< the device's
@@ -30,7 +45,7 @@ struct StreamState {
 
     /// What was allocated in its order and died during a capture, which cannot free it.
     std::mutex unfreed_mutex{};
-    std::vector<CUdeviceptr> unfreed{};
+    std::vector<std::pair<CUdeviceptr, LastUses>> unfreed{};
 };
 
 struct DeviceState {
@@ -60,9 +75,5 @@ inline void check_same_device(const StreamState& stream, const Context& context,
         refuse_other_device(stream, context, what);
     }
 }
-
-struct EventState : Owned<CUevent> {
-    using Owned::Owned;
-};
 
 }  // namespace gantry::detail

@@ -157,6 +157,7 @@ struct Driver {
     Call<PFN_cuStreamDestroy_v4000> stream_destroy{library, "cuStreamDestroy"};
     Call<PFN_cuStreamGetCtx_v9020> stream_context{library, "cuStreamGetCtx"};
     Call<PFN_cuStreamGetPriority_v5050> stream_priority{library, "cuStreamGetPriority"};
+    Call<PFN_cuStreamGetId_v12000> stream_id{library, "cuStreamGetId"};
     Call<PFN_cuStreamSynchronize_v2000> stream_synchronize{library, "cuStreamSynchronize"};
     Call<PFN_cuStreamQuery_v2000> stream_query{library, "cuStreamQuery"};
     Call<PFN_cuStreamIsCapturing_v10000> stream_capturing{library, "cuStreamIsCapturing"};

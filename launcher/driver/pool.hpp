@@ -27,10 +27,17 @@ public:
     /// Records an allocation's addresses as the pool's, for good.
     void claim(std::uint64_t start, std::size_t bytes) const;
 
-    /// Whether a pool has ever given out this address. Most others take no lock.
-    static bool has_given(std::uint64_t address) {
+    /// Whether a pool has ever given out any memory.
+    static bool is_used() noexcept { return claimed_end.load(std::memory_order_relaxed) != 0; }
+
+    /// False for most addresses that no pool has given out. It takes no lock.
+    static bool may_have_given(std::uint64_t address) noexcept {
         return address < claimed_end.load(std::memory_order_relaxed) &&
-               address >= claimed_start.load(std::memory_order_relaxed) && is_claimed(address);
+               address >= claimed_start.load(std::memory_order_relaxed);
+    }
+
+    static bool has_given(std::uint64_t address) {
+        return may_have_given(address) && is_claimed(address);
     }
 
 private:

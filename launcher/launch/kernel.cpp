@@ -3,6 +3,7 @@
 #include "launcher/launch/driver_launch.hpp"
 #include "launcher/launch/occupancy.hpp"
 #include "launcher/memory/addresses.hpp"
+#include "launcher/memory/other_streams.hpp"
 #include "launcher/replay/take_capture.hpp"
 #include "launcher/stream/stream_capture.hpp"
 #include "ptx/check/packing.hpp"
@@ -57,12 +58,22 @@ void call_driver(const KernelState& kernel, const LaunchShape& shape, const CUla
     call_driver(kernel, shape, config, ParamAddresses{kernel.signature, block}.list(), nullptr);
 }
 
+[[gnu::noinline]] void note_pool_memory(const KernelState& kernel, CUstream stream,
+                                        std::span<const std::byte> block) {
+    OtherStreamsMemory memory{*kernel.context, stream};
+    memory.add_all_in(block);
+    memory.mark_as_used();
+}
+
 void queue_launch(const KernelState& kernel, const LaunchShape& shape, const CUlaunchConfig& config,
                   std::span<const std::byte> block) {
     if (shape.is_cooperative) [[unlikely]] {
         queue_cooperative(kernel, shape, config, block);
     } else {
         call_driver(kernel, shape, config, nullptr, DriverParams{block}.extra());
+    }
+    if (Pool::is_used()) [[unlikely]] {
+        note_pool_memory(kernel, config.hStream, block);
     }
 }
 

@@ -210,12 +210,13 @@ Reach DeviceMemory::joined(std::uint64_t address, Reach allocation, Reach wanted
     }
 }
 
-bool DeviceMemory::may_have_handle(std::uint64_t handle, bool is_surface) const noexcept {
+std::optional<HandleForm> DeviceMemory::form_of_handle(std::uint64_t handle,
+                                                       bool is_surface) const noexcept {
     try {
-        return has_handle(*context(), handle, is_surface);
+        return find_handle_form(*context(), handle, is_surface);
     } catch (...) {
         failure_ = std::current_exception();
-        return true;
+        return HandleForm{is_surface};
     }
 }
 

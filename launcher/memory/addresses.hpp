@@ -23,8 +23,8 @@ public:
     [[nodiscard]] Reach joined(std::uint64_t address, Reach allocation,
                                Reach wanted) const noexcept override;
 
-    [[nodiscard]] bool may_have_handle(std::uint64_t handle,
-                                       bool is_surface) const noexcept override;
+    [[nodiscard]] std::optional<HandleForm> form_of_handle(std::uint64_t handle,
+                                                           bool is_surface) const noexcept override;
     [[nodiscard]] bool exists(const Context& owner) const noexcept override;
 
     /// The check throws nothing, so a driver call that failed during it is thrown by this.

@@ -1,14 +1,16 @@
 #include "launcher/memory/memory.hpp"
 
-#include "launcher/driver/device_state.hpp"
+#include "launcher/memory/other_streams.hpp"
 #include "launcher/stream/stream_capture.hpp"
 #include "ptx/os/access.hpp"
 #include "ptx/os/process.hpp"
+#include "ptx/signature/numbers.hpp"
 #include "ptx/text/fail.hpp"
 #include "ptx/text/wording.hpp"
 
 #include <gantry/device_span.hpp>
 
+#include <algorithm>
 #include <bit>
 #include <limits>
 #include <map>
@@ -82,10 +84,15 @@ std::optional<CUstream> stream_to_free_on(const StreamState& stream) {
 /// context current.
 void free_in_order(StreamState& stream) {
     const std::scoped_lock lock{stream.unfreed_mutex};
-    std::vector<CUdeviceptr>& unfreed = stream.unfreed;
+    auto& unfreed = stream.unfreed;
     const std::optional<CUstream> target = stream_to_free_on(stream);
     while (target && !unfreed.empty()) {
-        const CUresult result = driver().memory_free_async.attempt(unfreed.back(), *target);
+        auto& [address, uses] = unfreed.back();
+        if (!uses.empty() && capture_of(stream).is_active) {
+            return;
+        }
+        wait_for_uses(*target, std::exchange(uses, {}));
+        const CUresult result = driver().memory_free_async.attempt(address, *target);
         if (result == CUDA_ERROR_INVALID_VALUE && capture_of(stream).is_active) {
             return;
         }
@@ -151,7 +158,7 @@ void Memory::free() const {
         StreamState& stream = *Access::state(*stream_);
         {
             const std::scoped_lock lock{stream.unfreed_mutex};
-            stream.unfreed.push_back(device_address(data_));
+            stream.unfreed.emplace_back(device_address(data_), std::move(last_uses_));
         }
         free_in_order(stream);
     } else {
@@ -202,6 +209,36 @@ std::optional<Memory::Whereabouts> Memory::whereabouts_of(std::uint64_t address)
     }
     return Whereabouts{entry->memory->context().device().ordinal,
                        device_address(entry->memory->data()), entry->bytes};
+}
+
+void Memory::add_from_other_streams(std::vector<std::shared_ptr<const Memory>>& found,
+                                    std::span<const std::byte> block, const Context& context,
+                                    CUstream stream) {
+    auto& index = immortal<MemoryIndex>();
+    std::unique_lock lock{index.mutex, std::defer_lock};
+    for (; block.size() >= 8; block = block.subspan(8)) {
+        const std::uint64_t address = address_in(block.data());
+        if (!Pool::may_have_given(address)) {
+            continue;
+        }
+        if (!lock) {
+            lock.lock();
+        }
+        const MemoryIndex::Entry* entry = index.find(address);
+        if (entry == nullptr) {
+            continue;
+        }
+        const Memory& memory = *entry->memory;
+        const auto is_it = [&](const auto& one) { return one.get() == &memory; };
+        if (memory.stream_ &&
+            (memory.stream_->native() != stream || &memory.context() != &context) &&
+            std::ranges::none_of(found, is_it)) {
+            // In place at once, since the last hold must not be dropped under the lock.
+            if (!(found.emplace_back() = entry->hold.lock())) {
+                found.pop_back();
+            }
+        }
+    }
 }
 
 void free_the_rest(StreamState& stream) noexcept {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "launcher/driver/context.hpp"
+#include "launcher/driver/device_state.hpp"
 
 #include <gantry/detail/allocation.hpp>
 #include <gantry/stream.hpp>
@@ -9,10 +9,10 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
+#include <vector>
 
 namespace gantry::detail {
-
-struct StreamState;
 
 /// One allocation of Gantry's, which is freed with the last buffer or graph that holds it.
 class Memory {
@@ -43,12 +43,21 @@ public:
     /// Of the allocation that has this address, if it is Gantry's.
     static std::optional<Whereabouts> whereabouts_of(std::uint64_t address);
 
+    /// Adds each allocation that a word of `block` points into, if it is in the order of another
+    /// stream than this one.
+    static void add_from_other_streams(std::vector<std::shared_ptr<const Memory>>& found,
+                                       std::span<const std::byte> block, const Context& context,
+                                       CUstream stream);
+
     [[nodiscard]] const Context& context() const noexcept { return *context_; }
     [[nodiscard]] std::byte* data() const noexcept { return data_; }
     [[nodiscard]] std::size_t bytes() const noexcept { return bytes_; }
 
     /// Freeing any other waits for the device.
     [[nodiscard]] bool is_stream_ordered() const noexcept { return stream_.has_value(); }
+
+    /// What its free waits for. other_streams.cpp keeps them, and has their lock.
+    [[nodiscard]] LastUses& last_uses() const noexcept { return last_uses_; }
 
 private:
     void allocate();
@@ -59,6 +68,7 @@ private:
     Place place_;
     std::byte* data_{nullptr};
     std::size_t bytes_{0};
+    mutable LastUses last_uses_;
 };
 
 Allocation allocate_on_device(std::shared_ptr<const Context> context, std::size_t count,

@@ -72,6 +72,9 @@ void StreamWork::check_clear(const std::byte* data, const std::string& obstacle)
 }
 
 void StreamWork::hold(const std::byte* data) const {
+    if (Pool::may_have_given(device_address(data))) {
+        of_others_.add(device_address(data));
+    }
     if (capture_.recording) {
         const std::scoped_lock lock{capture_.recording->mutex};
         capture_.recording->held_by_copies.add(device_address(data), name_);

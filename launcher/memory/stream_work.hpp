@@ -1,6 +1,7 @@
 #pragma once
 
 #include "launcher/memory/copies.hpp"
+#include "launcher/memory/other_streams.hpp"
 
 #include <memory>
 #include <string>
@@ -28,6 +29,7 @@ public:
     template <class Function, class... Params>
     void queue(const Call<Function>& call, Params... params) const {
         call_on(*stream_->context, stream_->handle, call, params..., stream_->handle);
+        of_others_.mark_as_used();
     }
 
     /// The driver is done with ordinary host memory when it returns, unless the device can reach
@@ -42,6 +44,7 @@ private:
     const StreamState* stream_;
     CaptureStatus capture_;
     const char* name_;
+    mutable OtherStreamsMemory of_others_{*stream_->context, stream_->handle};
 };
 
 }  // namespace gantry::detail

@@ -92,8 +92,7 @@ void check_multiple(const Context& context, std::uint64_t number, CUdevice_attri
     if (number % step != 0) {
         fail(ErrorCode::bad_request,
              "a texture's {} must be a multiple of {} bytes, and is {} past one; copy the elements "
-             "to a "
-             "PitchedBuffer or a CudaArray",
+             "to a PitchedBuffer or a CudaArray",
              what, step, number % step);
     }
 }
@@ -218,6 +217,29 @@ bool read_resource(const CUDA_RESOURCE_DESC& resource, FoundTexture& found) {
     return resource.resType != CU_RESOURCE_TYPE_MIPMAPPED_ARRAY;
 }
 
+std::optional<FoundTexture> texture_over(const CUDA_RESOURCE_DESC& resource, std::uint64_t handle,
+                                         bool is_surface) {
+    FoundTexture found{{.is_surface = is_surface}, {}};
+    TextureForm& form = found.form;
+    if (!read_resource(resource, found) || form.channel().is_opaque()) {
+        return std::nullopt;
+    }
+    if (!is_surface) {
+        CUDA_RESOURCE_VIEW_DESC view{};
+        driver().texture_view(&view, handle);
+        if (view.format != CU_RES_VIEW_FORMAT_NONE || view.firstLayer != 0) {
+            return std::nullopt;
+        }
+        CUDA_TEXTURE_DESC sampling{};
+        driver().texture_sampling(&sampling, handle);
+        std::ranges::copy(sampling.addressMode, form.address_modes.begin());
+        std::ranges::copy(sampling.borderColor, form.border.begin());
+        form.filter = sampling.filterMode;
+        form.flags = sampling.flags;
+    }
+    return found;
+}
+
 }  // namespace
 
 ArrayState::ArrayState(std::shared_ptr<const Context> context, const TextureForm& form)
@@ -261,38 +283,31 @@ std::shared_ptr<const TextureState> TextureState::with_handle(const Context& con
     return found == index.by_handle.end() ? nullptr : found->second.lock();
 }
 
-bool has_handle(const Context& context, std::uint64_t handle, bool is_surface) {
+std::optional<HandleForm> find_handle_form(const Context& context, std::uint64_t handle,
+                                           bool is_surface) {
     const ContextScope scope{context};
     CUDA_RESOURCE_DESC resource{};
     const CUresult result = resource_query(is_surface).attempt(&resource, handle);
-    if (result != CUDA_ERROR_INVALID_VALUE) {
-        resource_query(is_surface).check(result);
+    if (result == CUDA_ERROR_INVALID_VALUE) {
+        return std::nullopt;
     }
-    return result == CUDA_SUCCESS;
+    resource_query(is_surface).check(result);
+    const std::optional<FoundTexture> found = texture_over(resource, handle, is_surface);
+    if (!found) {
+        return HandleForm{is_surface};
+    }
+    HandleForm form = found->form.as_handle();
+    // Programs give one row a height of 1, and one layer a depth of 1, and then read it either way.
+    if (found->form.extent[1] == 1 || found->form.extent[2] == 1) {
+        form.shape = HandleForm::Shape::untold;
+    }
+    return form;
 }
 
 std::optional<FoundTexture> find_texture(std::uint64_t handle, bool is_surface) {
     CUDA_RESOURCE_DESC resource{};
     resource_query(is_surface)(&resource, handle);
-    FoundTexture found{{.is_surface = is_surface}, {}};
-    TextureForm& form = found.form;
-    if (!read_resource(resource, found) || form.channel().is_opaque()) {
-        return std::nullopt;
-    }
-    if (!is_surface) {
-        CUDA_RESOURCE_VIEW_DESC view{};
-        driver().texture_view(&view, handle);
-        if (view.format != CU_RES_VIEW_FORMAT_NONE || view.firstLayer != 0) {
-            return std::nullopt;
-        }
-        CUDA_TEXTURE_DESC sampling{};
-        driver().texture_sampling(&sampling, handle);
-        std::ranges::copy(sampling.addressMode, form.address_modes.begin());
-        std::ranges::copy(sampling.borderColor, form.border.begin());
-        form.filter = sampling.filterMode;
-        form.flags = sampling.flags;
-    }
-    return found;
+    return texture_over(resource, handle, is_surface);
 }
 
 AnyArray::AnyArray(const Device& device, Texel texel, std::array<std::size_t, 3> extent) {

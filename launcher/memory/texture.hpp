@@ -56,8 +56,10 @@ private:
 };
 // NOLINTEND(*-special-member-functions)
 
-/// Whether the context has an object of that kind with this handle, whoever made it.
-bool has_handle(const Context& context, std::uint64_t handle, bool is_surface);
+/// For an object that anyone has made. Nothing if the context has none of that kind with this
+/// handle.
+std::optional<HandleForm> find_handle_form(const Context& context, std::uint64_t handle,
+                                           bool is_surface);
 
 struct FoundTexture {
     TextureForm form;

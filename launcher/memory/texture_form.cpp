@@ -36,8 +36,7 @@ std::string_view ignored_option(const TextureForm& form, const TextureOptions& o
     if (form.over == TextureForm::Over::linear &&
         (filters || options.normalized_coordinates || widest != TextureAddress::clamp)) {
         return "one over linear memory is read by index, with no filter, address mode or "
-               "normalised "
-               "coordinates; use a PitchedBuffer or a CudaArray";
+               "normalised coordinates; use a PitchedBuffer or a CudaArray";
     }
     if (filters && !gives_floats) {
         return "a linear filter needs floats; for integers of 8 or 16 bits, set normalized_values";
@@ -70,10 +69,13 @@ Box TextureForm::box() const {
 HandleForm TextureForm::as_handle() const noexcept {
     using Read = HandleForm::Read;
     const auto dimensions = over == Over::linear ? 0 : 3 - std::ranges::count(extent, 0U);
-    const bool gives_integers =
-        channel().kind == Kind::integer && (flags & CU_TRSF_READ_AS_INTEGER) != 0;
+    const bool has_layers = (array_flags & (CUDA_ARRAY3D_LAYERED | CUDA_ARRAY3D_CUBEMAP)) != 0;
+    // Integers of 32 bits never become floats, whatever the flag says.
+    const bool gives_integers = channel().kind == Kind::integer &&
+                                (channel().size == 4 || (flags & CU_TRSF_READ_AS_INTEGER) != 0);
     const Read read = gives_integers ? Read::integers : Read::floats;
-    return {is_surface, static_cast<HandleForm::Shape>(dimensions),
+    return {is_surface,
+            has_layers ? HandleForm::Shape::other : static_cast<HandleForm::Shape>(dimensions),
             is_surface ? Read::untold : read};
 }
 
@@ -86,8 +88,7 @@ TextureForm form_of(Texel texel) {
     if (format == channel_formats.end() || (channels != 1 && channels != 2 && channels != 4)) {
         fail(ErrorCode::bad_request,
              "an element of a texture or a CUDA array is one, two or four floats, halves or "
-             "integers of "
-             "up to 32 bits, and not {}",
+             "integers of up to 32 bits, and not {}",
              texel.lanes == 1 ? with_article(*type)
                               : fmt::format("{} of {}", texel.lanes, describe_type(*type)));
     }

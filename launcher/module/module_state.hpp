@@ -1,6 +1,7 @@
 #pragma once
 
 #include "launcher/driver/context.hpp"
+#include "launcher/module/pointees.hpp"
 #include "ptx/check/bounds.hpp"
 #include "ptx/image/image.hpp"
 #include "ptx/os/thread.hpp"
@@ -35,9 +36,12 @@ public:
     /// For a kernel of this module. It is analysed the first time.
     [[nodiscard]] std::shared_ptr<const KernelBounds> bounds_of(const Signature& kernel) const;
 
+    [[nodiscard]] Pointees& pointees() const noexcept { return pointees_; }
+
 private:
     std::shared_ptr<const Context> context_;
     Image image_;
+    mutable Pointees pointees_;  ///< which outlast the unloading, since that waits for the kernels
     mutable std::mutex mutex_;
     mutable std::map<CodeRef, Owned<CUmodule>> loaded_;
     mutable std::map<std::pair<CodeRef, std::string>, Lazy<std::shared_ptr<const KernelBounds>>>
@@ -46,5 +50,8 @@ private:
 };
 
 Module load_module(std::shared_ptr<const Context> context, const Image& image);
+
+/// Has the module keep what the variable's whole content, as the host has written it, points to.
+void keep_pointees(const SymbolState& symbol, std::span<const std::byte> content);
 
 }  // namespace gantry::detail

@@ -3,6 +3,8 @@
 #include "launcher/driver/device_state.hpp"
 #include "launcher/memory/addresses.hpp"
 #include "launcher/memory/copies.hpp"
+#include "launcher/memory/other_streams.hpp"
+#include "launcher/memory/texture.hpp"
 #include "launcher/module/module_state.hpp"
 #include "ptx/check/variables.hpp"
 #include "ptx/os/access.hpp"
@@ -20,6 +22,7 @@ struct SymbolState {
     std::string label;  ///< "variable d_salt"
     DeviceSpan<std::byte> memory{};
     ElementFit fit{};
+    bool holds_texture{false};  ///< it is being set to a `Texture` or a `Surface`
 };
 
 namespace {
@@ -66,13 +69,41 @@ void check_can_copy_now() {
     check_not_recording("a copy of a variable that names no stream");
 }
 
+/// For values that were written at `to`. Gives what the module has kept for the old ones.
+std::vector<Pointees::Held> replace_pointees(const SymbolState& symbol,
+                                             std::span<const std::byte> values,
+                                             DeviceSpan<std::byte> to) {
+    const std::uint64_t start = device_address(to.data());
+    std::vector<Pointees::Held> added;
+    const ElementFit& fit = symbol.fit;
+    for (std::size_t at = 0; !fit.pointers.empty() && at < values.size(); at += fit.stride) {
+        for (const PointerMember& pointer : fit.pointers) {
+            const std::uint64_t address = address_in(&values[at + pointer.offset]);
+            if (auto memory = Memory::at(address)) {
+                added.push_back({start + at + pointer.offset, address, std::move(memory)});
+            }
+        }
+    }
+    if (symbol.holds_texture) {
+        const std::uint64_t handle = address_in(values.data());
+        added.push_back(
+            {start, handle, TextureState::with_handle(symbol.module->context(), handle)});
+    }
+    return symbol.module->pointees().replace(start, values, std::move(added));
+}
+
 void write_now(const SymbolState& symbol, std::span<const std::byte> from,
                DeviceSpan<std::byte> to) {
     check_can_copy_now();
     upload_now(symbol.module->context(), from, to);
+    static_cast<void>(replace_pointees(symbol, from, to));
 }
 
 }  // namespace
+
+void keep_pointees(const SymbolState& symbol, std::span<const std::byte> content) {
+    static_cast<void>(replace_pointees(symbol, content, symbol.memory));
+}
 
 Shared<const SymbolState> find_variable(const Module& module, std::string_view name,
                                         const ArgumentType* element, bool is_written) {
@@ -100,6 +131,8 @@ void set_variable(std::span<const Module> modules, std::string_view name, const 
         check_writable(symbol.variable);
         VariableValue fitted = fit_value(symbol.variable, value);
         symbol.fit = std::move(fitted.fit);
+        symbol.holds_texture =
+            value.type->kind == ArgumentKind::handle && fitted.bytes.size() == value.size;
         if (value.owner != nullptr) {
             value.owner->check_exists();
         }
@@ -132,6 +165,14 @@ void write_variable(const SymbolState& symbol, std::span<const std::byte> from,
         check_same_device(*Access::state(*stream), symbol.module->context(), symbol.label);
         check_values(symbol, from, to.size(), stream->native());
         upload_on(*Access::state(*stream), from, to, Vetted::yes);
+        if (const auto old = replace_pointees(symbol, from, to); !old.empty()) {
+            // The stream's earlier kernels may still use them.
+            OtherStreamsMemory memory{symbol.module->context(), stream->native()};
+            for (const Pointees::Held& one : old) {
+                memory.add(one.value);
+            }
+            memory.mark_as_used();
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 #include "launcher/module/watched_variable.hpp"
 
+#include "launcher/module/module_state.hpp"
 #include "ptx/text/fail.hpp"
 #include "ptx/text/wording.hpp"
 
@@ -48,6 +49,7 @@ Shared<const SymbolState> WatchedVariable::carry_to(const Module& module) const 
             merged[i] = has_value_[i] ? values_[i] : merged[i];
         }
         bytes.write(merged);
+        keep_pointees(*next, merged);
     }
     return next;
 }

@@ -242,7 +242,7 @@ void Reachable::add_texture(const Context& context, std::size_t param, std::size
         return one.param == param && one.link.at == at;
     });
     if (is_known || address_in(handle.data()) == 0 ||
-        !has_handle(context, address_in(handle.data()), is_surface)) {
+        !find_handle_form(context, address_in(handle.data()), is_surface)) {
         return;
     }
     std::string name =

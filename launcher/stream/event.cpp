@@ -7,27 +7,23 @@
 
 namespace gantry {
 
-namespace {
-
 using detail::Access;
 using detail::ContextScope;
 using detail::driver;
 using detail::UncapturedScope;
 
-std::shared_ptr<const detail::EventState> open_event(const Device& device, bool is_timed) {
+std::shared_ptr<const detail::EventState> detail::make_event(std::shared_ptr<const Context> context,
+                                                             bool is_timed) {
     const auto create = [&] {
         CUevent event{};
         driver().event_create(&event, is_timed ? CU_EVENT_DEFAULT : CU_EVENT_DISABLE_TIMING);
         return event;
     };
-    return std::make_shared<const detail::EventState>(Access::state(device)->context, create,
-                                                      driver().event_destroy);
+    return std::make_shared<const EventState>(std::move(context), create, driver().event_destroy);
 }
 
-}  // namespace
-
 Event::Event(const Device& device, const EventOptions& options)
-    : state_{open_event(device, options.timed)} {}
+    : state_{make_event(Access::state(device)->context, options.timed)} {}
 
 void Event::record(const Stream& stream) const {
     check_same_device(*Access::state(stream), state_->context(), "the event");

@@ -175,8 +175,12 @@ ForeignVerdict ForeignCheck::check(std::span<const std::byte> block, const Launc
     ForeignVerdict verdict;
     for (Finding& finding : check_launch(signature(), packed, shape, limits_, &memory, &bounds_)) {
         const Overrun* overrun = overrun_in(finding);
-        (overrun == nullptr || is_certain(*overrun, launch) ? verdict.wrong : verdict.doubtful)
-            .push_back(std::move(finding));
+        // A program may read a texture's bits as another type on purpose.
+        const auto* handle = std::get_if<BadHandle>(&finding.facts);
+        const bool is_doubtful = overrun != nullptr
+                                     ? !is_certain(*overrun, launch)
+                                     : handle != nullptr && handle->fault == BadHandle::Fault::form;
+        (is_doubtful ? verdict.doubtful : verdict.wrong).push_back(std::move(finding));
     }
     add_doubtful_pointers(verdict, launch);
     verdict.is_proved = may_be_proved && verdict.wrong.empty() && verdict.doubtful.empty() &&

@@ -15,9 +15,11 @@ namespace {
 using Fault = BadHandle::Fault;
 
 bool suits_use(HandleForm given, HandleForm wanted) noexcept {
-    return given.is_surface == wanted.is_surface &&
-           (wanted.shape == HandleForm::Shape::untold || given.shape == wanted.shape) &&
-           (wanted.read == HandleForm::Read::untold || given.read == wanted.read);
+    const auto agree = []<class Part>(Part one, Part other) {
+        return one == other || one == Part::untold || other == Part::untold;
+    };
+    return given.is_surface == wanted.is_surface && agree(given.shape, wanted.shape) &&
+           agree(given.read, wanted.read);
 }
 
 /// As with pointers, a null or a member may be one that this launch leaves alone. So may one that
@@ -39,11 +41,15 @@ std::optional<Finding> check_handle(const KernelBounds& bounds, std::size_t inde
         return std::nullopt;
     } else if (bad.value != 0 && kind != ArgumentKind::object && type->size < sizeof bad.value) {
         bad.fault = Fault::number;
-    } else if (bad.value == 0 || (launch.memory != nullptr &&
-                                  !launch.memory->may_have_handle(bad.value, wanted.is_surface))) {
+    } else if (bad.value == 0) {
         bad.fault = Fault::unknown;
+    } else if (launch.memory != nullptr) {
+        const auto form = launch.memory->form_of_handle(bad.value, wanted.is_surface);
+        bad.given = form.value_or(wanted);
+        bad.fault = suits_use(bad.given, wanted) ? Fault::none : Fault::form;
+        bad.fault = form ? bad.fault : Fault::unknown;
     }
-    const bool is_wrong_anyway = bad.value != 0 && kind != ArgumentKind::handle &&
+    const bool is_wrong_anyway = bad.value != 0 && bad.fault != Fault::form &&
                                  kind != ArgumentKind::object && kind != ArgumentKind::array;
     if (bad.fault == Fault::none ||
         !(is_wrong_anyway || bounds.footprint().is_certain(index, launch.values))) {
@@ -82,16 +88,16 @@ std::string handle_form_text(HandleForm form) {
 
 std::string handle_text(const BadHandle& handle, const Signature& signature) {
     const std::string_view noun = handle_noun(handle.wanted);
+    const std::string path = printable(BlockParts{signature}.at(handle.offset).path);
     if (handle.fault == Fault::form) {
-        return fmt::format("is {}, but the kernel uses {}", handle_form_text(handle.given),
-                           handle_form_text(handle.wanted));
+        return fmt::format("{} {}, but the kernel uses {}", path.empty() ? "is" : "has in " + path,
+                           handle_form_text(handle.given), handle_form_text(handle.wanted));
     }
     if (handle.fault == Fault::number) {
         return fmt::format(
             "is the number {}, but the kernel uses a {}; pass one, or its 64-bit handle",
             static_cast<std::int64_t>(handle.value), noun);
     }
-    const std::string path = printable(BlockParts{signature}.at(handle.offset).path);
     return fmt::format(
         "{} {}, but the kernel uses it as a {}{}", path.empty() ? "is" : "has " + path + " =",
         handle.value, noun,

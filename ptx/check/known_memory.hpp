@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 namespace gantry::detail {
 
@@ -30,10 +31,10 @@ public:
         return allocation;
     }
 
-    /// False if the context has no such texture or surface object.
-    [[nodiscard]] virtual bool may_have_handle(std::uint64_t /*handle*/,
-                                               bool /*is_surface*/) const noexcept {
-        return true;
+    /// What is known of a texture or surface object. Nothing if the context has no such object.
+    [[nodiscard]] virtual std::optional<HandleForm> form_of_handle(std::uint64_t /*handle*/,
+                                                                   bool is_surface) const noexcept {
+        return HandleForm{is_surface};
     }
 
     /// False once it has been reset or destroyed.

@@ -122,6 +122,16 @@ inline void check_wrong_handles(const Device& gpu) {
     refused("sample", {"is a 2D texture that gives integers"},
             Texture{gpu, CudaArray<int>{gpu, 4, 4}}, 0, 0, out);
 
+    // A bare handle is asked for its form.
+    const Texture integers{gpu, CudaArray<int>{gpu, 4, 4}};
+    refused("sample", {"is a 2D texture that gives integers"}, integers.native(), 0, 0, out);
+    refused("sample_volume", {"is a 2D texture", "uses a 3D texture"}, image.native(), out);
+    refused("in_struct", {"has in image a 2D texture that gives integers"},
+            Scene{1, integers.native()}, out);
+    const Texture one_row{gpu, CudaArray<std::array<int, 4>>{gpu, 4, 1}};
+    module.kernel("sample_ints").launch({1, 1}, one_row.native(), 0, gpu.allocate<int>(1));
+    module.kernel("either").launch({1, 1}, image.native(), false, out);
+
     module.kernel("either").launch({1, 1}, image, false, out);
     module.kernel("if_given").launch({1, 1}, 0, out);
     module.kernel("in_struct").launch({1, 1}, Scene{0, 12345}, out);

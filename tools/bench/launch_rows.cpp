@@ -4,6 +4,7 @@
 #include "tools/bench/rows.hpp"
 #include "tools/workloads/workloads.hpp"
 
+#include <gantry/event.hpp>
 #include <gantry/graph.hpp>
 
 #include <array>
@@ -17,7 +18,8 @@ namespace {
 constexpr unsigned threads = 256;
 constexpr int batch = 500;
 
-enum class Pass : unsigned char { buffers, raw_pointers };
+/// The last two are buffers from `Stream::allocate`, of the launch's stream or of another.
+enum class Pass : unsigned char { buffers, raw_pointers, stream_buffers, other_streams_buffers };
 
 /// A small vadd on one stream, launched by Gantry or by hand.
 class Launcher {
@@ -27,7 +29,7 @@ public:
 
     /// These queue their launches, and wait for them.
     void checked(int launches, Pass pass = Pass::buffers) {
-        if (pass == Pass::buffers) {
+        if (pass != Pass::raw_pointers) {
             queue(stream_, launches, vadd.A, vadd.B, vadd.C);
         } else {
             queue(stream_, launches, vadd.A.data(), vadd.B.data(), vadd.C.data());
@@ -46,7 +48,8 @@ public:
         detail::driver().stream_synchronize(stream_.native());
     }
 
-    void raw(int launches) {
+    /// With an event, it records that after each launch.
+    void raw(int launches, CUevent event = nullptr) {
         float* A = vadd.A.data();
         float a = workloads::Vadd::a;
         float* B = vadd.B.data();
@@ -59,6 +62,9 @@ public:
         const detail::ContextSwitch current{context_->handle()};
         for (int i = 0; i < launches; ++i) {
             launch_(function, 1, 1, 1, threads, 1, 1, 0, stream, params.data(), nullptr);
+            if (event != nullptr) [[unlikely]] {
+                detail::driver().event_record(event, stream);
+            }
         }
         detail::driver().stream_synchronize(stream);
     }
@@ -92,8 +98,20 @@ Sample per_launch(int launches, const std::function<void()>& work) {
 
 Times race_launches(const Device& gpu, const Stream& stream, Pass pass) {
     Launcher launcher{gpu, vadd_kernel(gpu), stream};
+    const bool is_others = pass == Pass::other_streams_buffers;
+    if (is_others || pass == Pass::stream_buffers) {
+        const Stream home = is_others ? Stream{gpu} : stream;
+        for (Buffer<float>* buffer : {&launcher.vadd.A, &launcher.vadd.B, &launcher.vadd.C}) {
+            Buffer<float> ordered = home.allocate<float>(buffer->size());
+            home.copy(*buffer, ordered);
+            home.synchronize();
+            *buffer = std::move(ordered);
+        }
+    }
+    const Event event{gpu, {.timed = false}};
     const Sample checked = per_launch(batch, [&] { launcher.checked(batch, pass); });
-    const Sample raw = per_launch(batch, [&] { launcher.raw(batch); });
+    const Sample raw =
+        per_launch(batch, [&] { launcher.raw(batch, is_others ? event.native() : nullptr); });
     verify(launcher.vadd, checked);
     verify(launcher.vadd, raw);
     return compare(400, checked, raw);
@@ -194,6 +212,14 @@ Measurement launch_checked(const Device& gpu) {
 
 Measurement launch_raw_pointers(const Device& gpu) {
     return race_on_new_thread(gpu, Stream{gpu}, Pass::raw_pointers);
+}
+
+Measurement launch_stream_buffers(const Device& gpu) {
+    return race_on_new_thread(gpu, Stream{gpu}, Pass::stream_buffers);
+}
+
+Measurement launch_other_stream(const Device& gpu) {
+    return race_on_new_thread(gpu, Stream{gpu}, Pass::other_streams_buffers);
 }
 
 Measurement launch_default_stream(const Device& gpu) {

@@ -29,6 +29,8 @@ constexpr std::array rows{
     Row{"launch/c-api", "cuLaunchKernel", 0.95, launch_c_api},
     Row{"launch/threads", "cuLaunchKernel on 8 threads", 0.95, launch_threads},
     Row{"launch/graph-replay", "cuGraphLaunch", 0.99, launch_graph_replay},
+    Row{"launch/stream-buffers", "cuLaunchKernel", 0.95, launch_stream_buffers},
+    Row{"launch/other-stream", "cuLaunchKernel and cuEventRecord", 0.9, launch_other_stream},
     Row{"stream/symbol", "cuMemcpyHtoDAsync", 0.95, stream_symbol},
     Row{"stream/copy", "cuMemcpyAsync", 0.92, stream_copy},
     Row{"vadd/large", "cub::DeviceTransform", 0.99, vadd_large},

@@ -19,6 +19,8 @@ struct Measurement {
 Measurement launch_checked(const Device& gpu);
 Measurement launch_default_stream(const Device& gpu);
 Measurement launch_raw_pointers(const Device& gpu);
+Measurement launch_stream_buffers(const Device& gpu);
+Measurement launch_other_stream(const Device& gpu);
 Measurement launch_changing(const Device& gpu);
 Measurement launch_changing_tiled(const Device& gpu);
 Measurement launch_c_api(const Device& gpu);

@@ -4,6 +4,7 @@
 #include <cuda.h>
 
 #include <array>
+#include <functional>
 #include <latch>
 #include <optional>
 #include <thread>
@@ -115,6 +116,50 @@ TEST_CASE("reading a variable leaves another thread's recording whole") {
     CHECK(seen == 5);
     graph.launch(busy);
     CHECK(module.get<int>("value") == 6);
+}
+
+TEST_CASE("a stream's buffer outlasts its use on another stream") {
+    const Device gpu = require_gpu();
+    const Kernel put = slow_kernels(gpu).kernel("put");
+    const Stream home{gpu, {.non_blocking = true}};
+    const auto check_outlasts = [&](const std::function<void(Buffer<int>&)>& use) {
+        {
+            auto first = home.allocate<int>(1);
+            home.synchronize();
+            use(first);
+        }
+        auto second = home.allocate<int>(1);
+        home.fill(second, 2);
+        CHECK(gpu.download(second).front() == 2);
+    };
+    check_outlasts([&](Buffer<int>& x) { put.launch({1, 1}, x, 1); });
+    // This stream is destroyed before the buffer.
+    check_outlasts([&](Buffer<int>& x) { put.launch(LaunchConfig{1, 1}.on(Stream{gpu}), x, 1); });
+    auto plain = gpu.allocate<int>(1);
+    const Stream other{gpu};
+    check_outlasts([&](Buffer<int>& x) {
+        put.launch(LaunchConfig{1, 1}.on(other), plain, 1);
+        other.copy(plain, x);
+    });
+    // NOLINTNEXTLINE(*-cstyle-cast)
+    const LaunchConfig per_thread = LaunchConfig{1, 1}.on(Stream::adopt(gpu, CU_STREAM_PER_THREAD));
+    check_outlasts([&](Buffer<int>& x) {
+        put.launch(per_thread, x, 1);
+        std::thread{[&] {
+            Stream::adopt(gpu, CU_STREAM_PER_THREAD).fill(x, 1);
+        }}.join();  // NOLINT(*-cstyle-cast)
+    });
+}
+
+TEST_CASE("a variable's buffer outlasts the host's hold on it") {
+    const Device gpu = require_gpu();
+    const Module module = gpu.load(Source::text(
+        "__constant__ int* table; __global__ void look_up(int* out) { *out = *table; }"));
+    auto out = gpu.allocate<int>(1);
+    module.set("table", gpu.upload(std::array{5}));
+    const auto next = gpu.upload(std::array{6});
+    module.kernel("look_up").launch({1, 1}, out);
+    CHECK(gpu.download(out).front() == 5);
 }
 
 TEST_CASE("a buffer of the per-thread stream outlasts its work when another thread drops it") {

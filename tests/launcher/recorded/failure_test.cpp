@@ -15,6 +15,7 @@ void use_memory(const Device& gpu, const Stream& stream, Buffer<float>& values) 
     auto ordered = stream.allocate<float>(values.size());
     stream.upload(pinned, ordered);
     stream.copy(ordered, values);
+    gpu.default_stream().fill(ordered, 1);
     stream.download(values, pinned);
     stream.fill(values, 1);
     stream.fill(gpu.allocate<short>(1), 1);

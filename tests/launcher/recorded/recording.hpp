@@ -69,6 +69,7 @@ struct Recording {
     std::size_t launch_count{0};      ///< while `count_only` is set
     std::vector<std::string> loaded;  ///< "cubin" or "ptx"
     CUstream last_freed_on{nullptr};
+    std::vector<std::pair<CUstream, CUstream>> waits;  ///< each first for an event of the second
     int live_handles{0};
     std::size_t allocated_bytes{0};
     bool has_faulted{false};

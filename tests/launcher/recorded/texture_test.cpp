@@ -3,6 +3,8 @@
 
 #include <vector_types.h>
 
+#include <algorithm>
+
 namespace gantry::test {
 namespace {
 

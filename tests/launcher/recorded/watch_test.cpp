@@ -91,6 +91,35 @@ TEST_CASE_FIXTURE(Watched, "a struct whose members have moved does not fit") {
     CHECK(reloads.next() == "swapped");
 }
 
+TEST_CASE_FIXTURE(Watched, "an enum whose numbers have changed does not fit") {
+    const WatchedModule module = watch("");
+    save("v.h", "enum Mode { fast, exact };");
+    CHECK(reloads.next() == "swapped");
+    save_kernel("Mode mode");
+    CHECK(reloads.next() == "swapped");
+    const WatchedKernel kernel = module.kernel("k");
+    save("v.h", "enum Mode { exact, fast };");
+    check_says(reloads.next(), {"parameter 1", "has fast = 0, and the kernel's has fast = 1"});
+    save("v.h", "enum Mode { quick, exact, careful };");
+    CHECK(reloads.next() == "swapped");
+}
+
+TEST_CASE_FIXTURE(Watched, "each version keeps the memory that its variables point to") {
+    const WatchedModule module = watch("");
+    save("v.h", "__constant__ float* one; __constant__ float* some[2];");
+    CHECK(reloads.next() == "swapped");
+    const Device gpu;
+    module.set("one", gpu.allocate<float>(256));
+    module.symbol<float*>("some").view(1, 1).write(gpu.allocate<float>(512).data());
+    for (int version = 0; version < 3; ++version) {
+        save_kernel("");
+        CHECK(reloads.next() == "swapped");
+    }
+    const Stream stream{gpu};
+    CHECK_NOTHROW(stream.fill(DeviceSpan{module.symbol<float*>("one").read().at(0), 256}, 1.0F));
+    CHECK_NOTHROW(stream.fill(DeviceSpan{module.symbol<float*>("some").read().at(1), 512}, 1.0F));
+}
+
 TEST_CASE_FIXTURE(Watched, "a file that cannot be watched is an error at once") {
     check_error(ErrorCode::bad_input, {"absent.cu"},
                 [&] { const WatchedModule module{Device{}, folder.path() / "absent.cu"}; });

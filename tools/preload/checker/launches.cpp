@@ -129,7 +129,8 @@ void Launches::check(One& launch, ProgramMemory::Circumstances circumstances) co
         const ProgramMemory memory{*launch.kernel.context, *allocations_, circumstances};
         verdict = foreign.check(launch.block, launch.shape, memory);
         memory.throw_if_failed();
-        if (verdict.wrong.empty() && verdict.doubtful.empty()) [[likely]] {
+        if ((verdict.wrong.empty() && verdict.doubtful.empty()) || !memory.has_trusted_a_record())
+            [[likely]] {
             break;
         }
     }

@@ -67,6 +67,7 @@ AddressInfo ProgramMemory::look_up(std::uint64_t address) const noexcept {
     const auto known = allocations_->find(address);
     if (known && known->context_id == context()->id() && !known->is_freed &&
         circumstances_.trusts_records) {
+        has_trusted_a_record_ = true;
         return {.allocation =
                     detail::reach_around(address, known->place.start, known->place.bytes)};
     }

@@ -75,14 +75,18 @@ public:
         return device_.joined(address, allocation, wanted);
     }
 
-    [[nodiscard]] bool may_have_handle(std::uint64_t handle,
-                                       bool is_surface) const noexcept override {
-        return circumstances_.is_device_guessed || device_.may_have_handle(handle, is_surface);
+    [[nodiscard]] std::optional<detail::HandleForm> form_of_handle(
+        std::uint64_t handle, bool is_surface) const noexcept override {
+        return circumstances_.is_device_guessed ? detail::HandleForm{is_surface}
+                                                : device_.form_of_handle(handle, is_surface);
     }
 
     [[nodiscard]] bool exists(const detail::Context& owner) const noexcept override {
         return device_.exists(owner);
     }
+
+    /// Whether an answer has come from a record of `cuMemAlloc`.
+    [[nodiscard]] bool has_trusted_a_record() const noexcept { return has_trusted_a_record_; }
 
     void throw_if_failed() const { device_.throw_if_failed(); }
 
@@ -92,6 +96,7 @@ private:
     detail::DeviceMemory device_;
     const FollowedAllocations* allocations_;
     Circumstances circumstances_;
+    mutable bool has_trusted_a_record_{false};
     mutable std::size_t located_count_{0};
     mutable std::array<std::pair<std::uint64_t, detail::AddressInfo>, 6> located_{};
 };

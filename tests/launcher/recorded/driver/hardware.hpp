@@ -28,7 +28,9 @@ struct Object {
 
 }  // namespace gantry::test
 
-struct CUevent_st : gantry::test::Object {};
+struct CUevent_st : gantry::test::Object {
+    CUstream recorded_on{nullptr};
+};
 
 struct CUmemPoolHandle_st : gantry::test::Object {
     std::vector<std::vector<std::byte>> freed;  ///< whose addresses stay the pool's

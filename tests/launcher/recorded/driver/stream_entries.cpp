@@ -1,6 +1,7 @@
 #include "tests/launcher/recorded/driver/hardware.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
@@ -101,19 +102,32 @@ Entries stream_entries() {
                      *context = is_default(stream) ? current_context() : stream->context;
                      return *context == nullptr ? CUDA_ERROR_INVALID_CONTEXT : CUDA_SUCCESS;
                  }),
+        in_context("cuStreamGetId",
+                   [](CUstream stream, unsigned long long* id) {
+                       *id = std::bit_cast<unsigned long long>(stream);
+                   }),
         in_context("cuStreamGetPriority",
                    [](CUstream stream, int* priority) {
                        *priority = stream == nullptr ? 0 : stream->priority;
                    }),
         uncaptured("cuStreamSynchronize", [](CUstream stream) { finish(stream); }),
         uncaptured("cuStreamQuery", [](CUstream) {}),
-        in_context("cuStreamWaitEvent", [](CUstream, CUevent, unsigned) {}),
+        in_context("cuStreamWaitEvent",
+                   [](CUstream stream, CUevent event, unsigned) {
+                       recording().waits.emplace_back(stream, event->recorded_on);
+                   }),
         in_context("cuEventCreate",
                    [](CUevent* event, unsigned) { *event = create<CUevent_st>(); }),
         anywhere("cuEventDestroy", [](CUevent event) { destroy(event); }),
-        in_context("cuEventRecord", [](CUevent, CUstream) {}),
+        in_context("cuEventRecord",
+                   [](CUevent event, CUstream stream) { event->recorded_on = stream; }),
         uncaptured("cuEventSynchronize", [](CUevent) {}),
-        uncaptured("cuEventQuery", [](CUevent) {}),
+        uncaptured("cuEventQuery",
+                   [](CUevent event) {
+                       return recording().slow_streams.contains(event->recorded_on)
+                                  ? CUDA_ERROR_NOT_READY
+                                  : CUDA_SUCCESS;
+                   }),
         in_context("cuEventElapsedTime", [](float* time, CUevent, CUevent) { *time = 1; }),
 
         anywhere("cuThreadExchangeStreamCaptureMode",
