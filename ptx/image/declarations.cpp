@@ -28,6 +28,7 @@ Type with_kind(Type type, const Type& told, std::size_t size) {
     if (type.kind == Kind::unknown) {
         Type passed = told;
         passed.spelling = std::move(type.spelling);
+        passed.is_unresolved = type.is_unresolved;
         return passed;
     }
     if (type.kind == Kind::named && told.kind == Kind::bytes) {
@@ -51,6 +52,11 @@ TypeRef with_structure(const TypeRef& known, const TypeRef& debug) {
         outer.size = debug->size;
         outer.is_to_typedef = debug->is_to_typedef;
         return share(std::move(outer));
+    }
+    if (known->is_unresolved && known->tag.empty() && is_number(*debug)) {
+        Type number = *debug;
+        number.spelling = known->spelling;
+        return share(std::move(number));
     }
     if (known->tag.empty() || known->is_standard || debug->kind < Kind::named) {
         return known;
@@ -105,9 +111,17 @@ KnownParams with_debug_info(const KnownParams& known, std::span<const Param> par
             return known;
         }
         const TypeRef described = share(std::move(type));
-        full.params[i].type = described->kind == Kind::unknown
-                                  ? known.params[i].type
-                                  : with_structure(known.params[i].type, described);
+        const TypeRef& told = known.params[i].type;
+        if (described->kind == Kind::unknown) {
+            full.params[i].type = told;
+            continue;
+        }
+        full.params[i].type = with_structure(told, described);
+        if (told->is_unresolved) {
+            Type whole = *full.params[i].type;
+            whole.resolved = described;
+            full.params[i].type = share(std::move(whole));
+        }
     }
     return full;
 }

@@ -187,6 +187,52 @@ bool have_same_qualifiers(const Type& before, const Type& after, const VersionPa
     return true;
 }
 
+TypeDifference compare_as_spelled(const Type& before, const Type& after,
+                                  const VersionPair& versions) {
+    using Verdict = TypeDifference::Verdict;
+    if (before.spelling.empty() || after.spelling.empty()) {
+        const unsigned shared = ways_of(before, versions.before) & ways_of(after, versions.after);
+        return {shared == 0 ? Verdict::another : Verdict::same, std::nullopt,
+                before.spelling.empty() != after.spelling.empty()};
+    }
+    // The model has no place for a function's parameters, so their spellings are compared.
+    if (is_function_pointer(before) && is_function_pointer(after) &&
+        before.spelling != after.spelling) {
+        return {may_be_one_function_type(before, after) ? Verdict::same : Verdict::another};
+    }
+
+    const Type* was = &before;
+    const Type* is = &after;
+    for (; was->element && is->element; was = was->element.get(), is = is->element.get()) {
+        if (was->kind != is->kind || was->is_reference != is->is_reference ||
+            was->extent != is->extent || was->arguments != is->arguments) {
+            return {Verdict::another};
+        }
+    }
+    const auto is_untold = [](const Type& type) {
+        return type.kind == Kind::unknown && !type.element;
+    };
+    if (is_untold(*was) || is_untold(*is)) {
+        return {};
+    }
+    if (was->element || is->element) {
+        return {Verdict::another};
+    }
+
+    TypeDifference difference = compare_cores(before, after, versions);
+    if (versions.are_sources && difference.verdict != Verdict::another &&
+        (before.pointee_alignment != 0 || after.pointee_alignment != 0)) {
+        const std::size_t old_alignment = alignment_behind(before, versions.before);
+        const std::size_t new_alignment = alignment_behind(after, versions.after);
+        difference.old_alignment = new_alignment == 0 ? 0 : old_alignment;
+        difference.new_alignment = old_alignment == 0 ? 0 : new_alignment;
+    }
+    if (difference.verdict == Verdict::same && !have_same_qualifiers(before, after, versions)) {
+        difference.verdict = Verdict::qualifiers;
+    }
+    return difference;
+}
+
 /// With no names to go by, what was added or removed lies between the ends that look alike.
 void pair_ends(Matching& matching, std::span<const Member> before, std::span<const Member> after,
                const VersionPair& versions) {
@@ -236,48 +282,12 @@ bool in_one_place(const Member& a, const Member& b) {
 }  // namespace
 
 TypeDifference compare_types(const Type& before, const Type& after, const VersionPair& versions) {
-    using Verdict = TypeDifference::Verdict;
-    if (before.spelling.empty() || after.spelling.empty()) {
-        const unsigned shared = ways_of(before, versions.before) & ways_of(after, versions.after);
-        return {shared == 0 ? Verdict::another : Verdict::same, std::nullopt,
-                before.spelling.empty() != after.spelling.empty()};
+    const bool are_resolved = before.resolved && after.resolved;
+    if (are_resolved && compare_as_spelled(*before.resolved, *after.resolved, versions).verdict ==
+                            TypeDifference::Verdict::another) {
+        return {TypeDifference::Verdict::another};
     }
-    // The model has no place for a function's parameters, so their spellings are compared.
-    if (is_function_pointer(before) && is_function_pointer(after) &&
-        before.spelling != after.spelling) {
-        return {may_be_one_function_type(before, after) ? Verdict::same : Verdict::another};
-    }
-
-    const Type* was = &before;
-    const Type* is = &after;
-    for (; was->element && is->element; was = was->element.get(), is = is->element.get()) {
-        if (was->kind != is->kind || was->is_reference != is->is_reference ||
-            was->extent != is->extent || was->arguments != is->arguments) {
-            return {Verdict::another};
-        }
-    }
-    const auto is_untold = [](const Type& type) {
-        return type.kind == Kind::unknown && !type.element;
-    };
-    if (is_untold(*was) || is_untold(*is)) {
-        return {};
-    }
-    if (was->element || is->element) {
-        return {Verdict::another};
-    }
-
-    TypeDifference difference = compare_cores(before, after, versions);
-    if (versions.are_sources && difference.verdict != Verdict::another &&
-        (before.pointee_alignment != 0 || after.pointee_alignment != 0)) {
-        const std::size_t old_alignment = alignment_behind(before, versions.before);
-        const std::size_t new_alignment = alignment_behind(after, versions.after);
-        difference.old_alignment = new_alignment == 0 ? 0 : old_alignment;
-        difference.new_alignment = old_alignment == 0 ? 0 : new_alignment;
-    }
-    if (difference.verdict == Verdict::same && !have_same_qualifiers(before, after, versions)) {
-        difference.verdict = Verdict::qualifiers;
-    }
-    return difference;
+    return compare_as_spelled(before, after, versions);
 }
 
 std::vector<MemberDifference> compare_member_lists(std::span<const Member> before,

@@ -150,7 +150,7 @@ bool needs_debug_info(const Argument& argument, const Type& parameter) {
     if (argument.type->kind == ArgumentKind::unchecked) {
         return false;
     }
-    if (parameter.kind <= Kind::named || parameter.spelling.empty()) {
+    if (parameter.kind <= Kind::named || parameter.spelling.empty() || parameter.is_unresolved) {
         return true;
     }
     const TypeRef host = host_type(*argument.type);

@@ -79,7 +79,7 @@ void read_tag(Type& type, const Bound& name, Speller& speller) {
     while (last.node->form == Form::nested || last.node->form == Form::local ||
            last.node->form == Form::template_id) {
         const bool is_template = last.node->form == Form::template_id;
-        if (is_template && type.arguments.empty()) {
+        if (is_template && type.arguments.empty() && !last.node->parts[1]->is_unresolved) {
             type.arguments = comparable(speller.spell(*last.node->parts[1], last.scope));
         }
         last = speller.resolve(*last.node->parts[is_template ? 0 : 1], last.scope);
@@ -137,7 +137,12 @@ TypeRef type_at(const Node& node, const Scope& scope, Speller& speller) {
 std::vector<TypeRef> types_in(const Node& list, const Scope& scope, Speller& speller) {
     std::vector<TypeRef> types;
     for (const Bound& element : speller.elements(list, scope)) {
-        types.push_back(type_at(*element.node, element.scope, speller));
+        TypeRef& type = types.emplace_back(type_at(*element.node, element.scope, speller));
+        if (element.node->is_unresolved) {
+            Type marked = *type;
+            marked.is_unresolved = true;
+            type = share(std::move(marked));
+        }
     }
     return types;
 }

@@ -19,8 +19,11 @@ bool Type::operator==(const Type& other) const {
     const bool has_same_enumerators = enumerators && other.enumerators
                                           ? *enumerators == *other.enumerators
                                           : enumerators == other.enumerators;
-    return kind == other.kind && spelling == other.spelling && size == other.size &&
-           alignment == other.alignment && definition == other.definition &&
+    const bool resolves_alike = resolved && other.resolved
+                                    ? resolved->spelling == other.resolved->spelling
+                                    : resolved == other.resolved;
+    return resolves_alike && kind == other.kind && spelling == other.spelling &&
+           size == other.size && alignment == other.alignment && definition == other.definition &&
            is_union == other.is_union && has_members == other.has_members && has_same_enumerators &&
            pointee_alignment == other.pointee_alignment && argument_enums == other.argument_enums &&
            members == other.members;

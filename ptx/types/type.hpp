@@ -95,6 +95,10 @@ struct Type {
     /// Of a pointer in debug information: the source names its element by a typedef of its own.
     bool is_to_typedef{false};
 
+    /// Of a parameter: its symbol has it as the template wrote it, such as `W::type*`.
+    bool is_unresolved{false};
+    TypeRef resolved{};  ///< what that stands for, if debug information has told it
+
     // The rest is filled in only for a type that is read from a lock or a capture.
 
     std::string name{};  ///< `geo::Box<int>`, with no qualifiers; empty for a pointer or array

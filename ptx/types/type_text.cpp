@@ -221,6 +221,13 @@ TypeRef read_type(const StoredType& stored) {
     type.size = stored.size;
     type.definition = stored.definition;
     type.pointee_alignment = stored.pointee_alignment;
+    if (!stored.resolved.empty()) {
+        Type resolved = type_spelled(stored.resolved);
+        resolved.spelling = stored.resolved;
+        resolved.size = stored.size;
+        resolved.definition = stored.definition.empty() ? core_of(type).name : stored.definition;
+        type.resolved = share(std::move(resolved));
+    }
     return share(std::move(type));
 }
 

@@ -43,6 +43,7 @@ struct StoredType {
     std::string definition{};          ///< as in `Type`
     Kind kind{Kind::unknown};          ///< counts only if there is no spelling
     std::size_t pointee_alignment{0};  ///< as in `Type`
+    std::string resolved{};            ///< the spelling of that, or empty
 
     auto operator<=>(const StoredType&) const = default;
 };

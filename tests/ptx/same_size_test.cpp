@@ -143,6 +143,29 @@ TEST_CASE("two enums of one name do not pass for each other in a kernel that tak
                 "scoped_enums::Filter::Mode"});
 }
 
+template <class T>
+struct Boxed {
+    T value;
+};
+
+TEST_CASE("a parameter that a template names by its traits is checked as the type that they give") {
+    const Signature kernel = compile(Source::text(R"(
+        enum class Filter { nearest, linear };
+        template <class T> struct Boxed { T value; };
+        struct Traits { using Count = unsigned; using Mode = Filter; using Element = float; };
+        template <class T>
+        __global__ void k(typename T::Count, typename T::Mode, Boxed<typename T::Element>* x) { x->value = 1; })"),
+                                     {.instantiate = {"k<Traits>"}})
+                                 .kernel("k<Traits>");
+    enum class Filter : int { nearest, linear };
+    enum class Border : int { clamp, wrap };
+    const auto* floats = address<Boxed<float>>(16);
+    CHECK(packed(kernel, 1, Filter::linear, floats) == "01000000010000001000000000000000");
+    check_says(packed(kernel, -1, Filter::linear, floats), {"argument 1", "-1"});
+    check_says(packed(kernel, 1, Border::wrap, floats), {"argument 2", "Border"});
+    check_says(packed(kernel, 1, Filter::linear, address<Boxed<int>>(16)), {"argument 3"});
+}
+
 Signature mode_kernel(const char* name) {
     static const Image image = compiled(R"(
         namespace dev { enum class Mode { nearest, linear, cubic, lanczos = 64, automatic = -1, mode_count = 65 }; }

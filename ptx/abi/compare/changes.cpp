@@ -24,7 +24,11 @@ using Verdict = TypeDifference::Verdict;
 void add_type_changes(MemberChanges& out, std::string_view what, const Type& before,
                       const Type& after, const TypeDifference& difference) {
     const auto became = [&] {
-        return fmt::format("{} changed from {} to {}", what, type_label(before), type_label(after));
+        const bool are_resolved = before.resolved && after.resolved &&
+                                  before.resolved->spelling != after.resolved->spelling;
+        return fmt::format("{} changed from {} to {}", what,
+                           type_label(are_resolved ? *before.resolved : before),
+                           type_label(are_resolved ? *after.resolved : after));
     };
     if (before.size != after.size) {
         const bool is_retyped = !before.spelling.empty() && !after.spelling.empty() &&

@@ -82,6 +82,9 @@ Member TypeTable::member_for(const detail::Declared& declared, std::size_t offse
     StoredType stored = stored_type(declared.type, route, false);
     stored.pointee_alignment = pointee_alignment(*declared.type, route, own);
     stored.size = size;
+    if (const TypeRef& resolved = declared.type->resolved) {
+        stored.resolved = detail::clean_text(resolved->spelling);
+    }
     if (std::string& spelling = stored.spelling; !spelling.empty()) {
         const bool is_pointer = declared.type->kind == Kind::pointer;
         if (declared.is_const) {
@@ -291,7 +294,8 @@ void TypeTable::finish(Interface& interface) {
         if (const Type& type = *member.type; type.definition.starts_with(waiting_mark)) {
             StoredType stored{.spelling = type.spelling,
                               .size = type.size,
-                              .pointee_alignment = type.pointee_alignment};
+                              .pointee_alignment = type.pointee_alignment,
+                              .resolved = type.resolved ? type.resolved->spelling : ""};
             set_definition(stored, keys_behind_pointers_.at(type.definition.substr(1)));
             member.type = reader_.read(std::move(stored));
         }

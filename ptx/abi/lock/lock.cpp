@@ -19,7 +19,7 @@ namespace {
 void add_opaque_structs(std::set<std::string>& names, std::span<const Member> members,
                         const Definitions& types) {
     for (const Member& member : members) {
-        const Type& type = *member.type;
+        const Type& type = member.type->resolved ? *member.type->resolved : *member.type;
         const Type& core = core_of(type);
         if (core.kind != Kind::named || core.name.empty() || is_function_pointer(type) ||
             is_bit_field(type) || detail::is_complex(core.name)) {

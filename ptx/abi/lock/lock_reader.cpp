@@ -67,12 +67,13 @@ public:
     /// It must lie within `room` bytes.
     Member one(const JsonNode& node, std::size_t room) {
         node.allow_only({"offset", "size", "first_bit", "type", "kind", "name", "definition",
-                         "pointee_alignment"});
+                         "resolved", "pointee_alignment"});
         Member member{};
         detail::StoredType type;
         member.offset = node.at("offset").number(room);
         type.size = node.at("size").number(room - member.offset);
         type.spelling = name_if_any(node, "type");
+        type.resolved = name_if_any(node, "resolved");
         member.name = name_if_any(node, "name");
         type.definition = name_if_any(node, "definition");
         type.pointee_alignment = number_if_any(node, "pointee_alignment");

@@ -21,6 +21,7 @@ std::string member_json(const Member& member) {
         line += fmt::format(R"(, "first_bit": {})", member.first_bit);
     }
     add_text(line, "type", type.spelling);
+    add_text(line, "resolved", type.resolved ? type.resolved->spelling : "");
     if (type.spelling.empty() && type.kind != Kind::unknown) {
         add_text(line, "kind", kind_words.at(static_cast<std::size_t>(type.kind)));
     }

@@ -81,6 +81,9 @@ const Node* Parser::add(Node node) {
     // The parameters in a function's encoding are that function's own, and already have values.
     node.is_dependent |=
         node.form != Form::encoding && std::ranges::any_of(node.parts, &Node::is_dependent);
+    node.is_unresolved =
+        node.is_dependent && (node.form == Form::nested || node.form == Form::sequence ||
+                              std::ranges::any_of(node.parts, &Node::is_unresolved));
     return &nodes_->emplace_back(std::move(node));
 }
 

@@ -44,6 +44,9 @@ struct Node {
     std::vector<const Node*> parts{};
     std::size_t index{0};
     bool is_dependent{false};  ///< whether it has a template parameter anywhere in it
+
+    /// Whether it has something that only the compiler can work out, as `T::type` or `N + 1`.
+    bool is_unresolved{false};
 };
 
 /// Nodes share their parts, so a walk over a tree must limit its own work.

@@ -121,6 +121,36 @@ TEST_CASE("the alignment that a typedef gives to a pointee counts") {
 )");
 }
 
+TEST_CASE("a parameter that a template names by its traits has the type that they give") {
+    const auto source = [](const char* traits) {
+        return fmt::format(R"(#include <cuda_fp8.h>
+            template <int> struct Fixed {{ int raw; }};
+            struct W {{ {} }};
+            template <class T>
+            __global__ void k(const typename T::element* __restrict__ a, typename T::value b,
+                              float (*c)[T::width], decltype(T::member)* d, Fixed<T::bits> e,
+                              typename T::small* f) {{}}
+            template __global__ void k<W>(const W::element*, W::value, float (*)[W::width],
+                                          decltype(W::member)*, Fixed<W::bits>, W::small*);)",
+                           traits);
+    };
+    const std::string first = source(
+        "using element = float; using value = int; enum { width = 3, bits = 8 }; short member; "
+        "using small = __nv_fp8_e4m3;");
+    const std::string second = source(
+        "using element = int; using value = unsigned; enum { width = 4, bits = 9 }; long member; "
+        "using small = __nv_fp8_e5m2;");
+    const Outcome changed = diff_of(first, second, ".cu");
+    CHECK(changed.status == 1);
+    check_says(changed.out, {"BREAK: parameter a changed from const float* to const int*",
+                             "BREAK: parameter b changed from int to unsigned int",
+                             "BREAK: parameter c changed from float (*) [3] to float (*) [4]",
+                             "BREAK: parameter d changed from short* to long*",
+                             "BREAK: parameter e changed from Fixed<8> to Fixed<9>",
+                             "BREAK: parameter f changed from __nv_fp8_e4m3* to __nv_fp8_e5m2*"});
+    CHECK(diff_of(first, first + "// the same", ".cu").status == 0);
+}
+
 TEST_CASE("a lock says when it cannot ask for the alignment of a typedef") {
     const TempFolder folder;
     folder.write("k.cu", R"(typedef float __align__(16) Wide;
