@@ -234,7 +234,8 @@ void Memory::add_from_other_streams(std::vector<std::shared_ptr<const Memory>>& 
             (memory.stream_->native() != stream || &memory.context() != &context) &&
             std::ranges::none_of(found, is_it)) {
             // In place at once, since the last hold must not be dropped under the lock.
-            if (!(found.emplace_back() = entry->hold.lock())) {
+            found.emplace_back() = entry->hold.lock();
+            if (!found.back()) {
                 found.pop_back();
             }
         }

@@ -16,8 +16,8 @@ namespace gantry::detail {
 class Pointees {
 public:
     struct Held {
-        std::uint64_t place;  ///< of the pointer or handle, on the device
-        std::uint64_t value;
+        std::uint64_t place{0};  ///< of the pointer or handle, on the device
+        std::uint64_t value{0};
         std::shared_ptr<const void> owner;
     };
 

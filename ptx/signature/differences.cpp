@@ -172,6 +172,19 @@ std::size_t alignment_behind(const Type& pointer, const Definitions* definitions
     return defined->kind == Kind::integer ? defined->size : defined->alignment;
 }
 
+/// Only a source tells the alignment that a typedef gives to a pointee.
+void heed_typedefs(TypeDifference& difference, const Type& before, const Type& after,
+                   const VersionPair& versions) {
+    if (!versions.are_sources || difference.verdict == TypeDifference::Verdict::another ||
+        (before.pointee_alignment == 0 && after.pointee_alignment == 0)) {
+        return;
+    }
+    const std::size_t was = alignment_behind(before, versions.before);
+    const std::size_t is = alignment_behind(after, versions.after);
+    difference.old_alignment = is == 0 ? 0 : was;
+    difference.new_alignment = was == 0 ? 0 : is;
+}
+
 /// For two types with the same layers. Only the qualifiers that both versions tell count.
 bool have_same_qualifiers(const Type& before, const Type& after, const VersionPair& versions) {
     for (const Type *was = &before, *is = &after; was != nullptr && is != nullptr;
@@ -220,13 +233,7 @@ TypeDifference compare_as_spelled(const Type& before, const Type& after,
     }
 
     TypeDifference difference = compare_cores(before, after, versions);
-    if (versions.are_sources && difference.verdict != Verdict::another &&
-        (before.pointee_alignment != 0 || after.pointee_alignment != 0)) {
-        const std::size_t old_alignment = alignment_behind(before, versions.before);
-        const std::size_t new_alignment = alignment_behind(after, versions.after);
-        difference.old_alignment = new_alignment == 0 ? 0 : old_alignment;
-        difference.new_alignment = old_alignment == 0 ? 0 : new_alignment;
-    }
+    heed_typedefs(difference, before, after, versions);
     if (difference.verdict == Verdict::same && !have_same_qualifiers(before, after, versions)) {
         difference.verdict = Verdict::qualifiers;
     }

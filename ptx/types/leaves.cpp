@@ -26,7 +26,8 @@ public:
         } else if (type.kind == Kind::array && type.element->size != 0) {
             const std::size_t step = type.element->size;
             std::size_t done = 0;
-            for (; type.size - done >= step && visits_left_ != 0; done += step) {
+            for (; type.size - done >= step && visits_left_ > (done == 0 ? 0 : most_elements);
+                 done += step) {
                 visit(*type.element, offset + done, fmt::format("{}[{}]", path, done / step));
             }
             add_unknown(offset + done, type.size - done);
@@ -51,6 +52,8 @@ public:
     std::vector<Leaf> take_bit_ranges() { return in_order(std::move(bit_ranges_)); }
 
 private:
+    static constexpr std::size_t most_elements = std::size_t{1} << 17U;
+
     static std::vector<Leaf> in_order(std::vector<Leaf> parts) {
         std::ranges::sort(parts, {}, &Leaf::offset);
         return parts;
@@ -71,7 +74,7 @@ private:
     std::vector<Leaf> leaves_;
     std::vector<Leaf> named_parts_;
     std::vector<Leaf> bit_ranges_;
-    std::size_t visits_left_{std::size_t{1} << 17U};
+    std::size_t visits_left_{2 * most_elements};
 };
 
 }  // namespace

@@ -16,8 +16,8 @@ struct Leaf {
     std::string path;  ///< `rows[2].data`
 };
 
-/// In order of offset, however the type nests them. Past 131,072 members and elements, the rest of
-/// the type counts as unknown bytes.
+/// In order of offset, however the type nests them. Past 131,072 members and elements, an array
+/// shows only its first element, and past twice that the rest of the type counts as unknown bytes.
 std::vector<Leaf> leaves_of(const Type& type);
 
 /// The type and all the structs and 16-bit floats in it, in order of offset.

@@ -25,7 +25,7 @@ bool Type::operator==(const Type& other) const {
     return resolves_alike && kind == other.kind && spelling == other.spelling &&
            size == other.size && alignment == other.alignment && definition == other.definition &&
            is_union == other.is_union && has_members == other.has_members && has_same_enumerators &&
-           pointee_alignment == other.pointee_alignment && argument_enums == other.argument_enums &&
+           pointee_alignment == other.pointee_alignment && argument_types == other.argument_types &&
            members == other.members;
 }
 // NOLINTEND(misc-no-recursion)

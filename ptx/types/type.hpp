@@ -113,8 +113,8 @@ struct Type {
     /// alignment of the type itself.
     std::size_t pointee_alignment{0};
 
-    /// Of a definition: the keys of the enums in its template arguments.
-    std::vector<std::string> argument_enums{};
+    /// Of a definition: the keys of the enums and structs in its template arguments.
+    std::vector<std::string> argument_types{};
 
     /// Whether a lock would hold the same for both.
     bool operator==(const Type& other) const;

@@ -219,6 +219,27 @@ TEST_CASE("bit-fields may be divided in other ways but may not straddle each oth
     check_says(packed(image.kernel("bits"), Number{}), {"has a float (value) in bits 0 to 31"});
 }
 
+TEST_CASE("members are compared after an array that is too long to go through") {
+    const Signature kernel = compiled(R"(
+        struct Table { float values[200000]; int more[200000]; int rows, columns; };
+        __global__ void k(Table* t) { t->rows = 1; })")
+                                 .kernel("k");
+    {
+        struct Table {
+            float values[200000];
+            int more[200000];
+            int rows, columns;
+        };
+        CHECK(packed(kernel, address<Table>(16)) == "1000000000000000");
+    }
+    struct Table {
+        float values[200000];
+        int more[200000];
+        int columns, rows;
+    };
+    check_says(packed(kernel, address<Table>(16)), {"has columns at byte 1600000"});
+}
+
 TEST_CASE("bit-fields are compared beside members that have names") {
     const Signature kernel = compiled(R"(
         struct Item { float weight[2]; int low : 8, high : 24; };

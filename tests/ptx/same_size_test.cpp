@@ -193,7 +193,7 @@ void check_mode_taken() {
     CHECK(packed(mode_kernel("value"), Mode{}) == "00000000");
 }
 
-// NOLINTBEGIN(readability-identifier-naming,performance-enum-size,*-use-enum-class)
+// NOLINTBEGIN(readability-identifier-naming,*-enum-*)
 TEST_CASE("an enum does not pass for one of its name whose numbers mean other things") {
     check_mode_refused<scoped_enums::Border::Mode>(
         "has clamp = 0, where the kernel's dev::Mode has nearest");
@@ -236,7 +236,7 @@ TEST_CASE("a host's copy of an enum passes in another style and with fewer enume
     enum class Mode : int {};
     check_mode_taken<Mode>();
 }
-// NOLINTEND(readability-identifier-naming,performance-enum-size,*-use-enum-class)
+// NOLINTEND(readability-identifier-naming,*-enum-*)
 
 }  // namespace
 }  // namespace gantry::test

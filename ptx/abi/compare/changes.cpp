@@ -161,16 +161,16 @@ Changes enumerator_changes(std::span<const Enumerator> before, std::span<const E
 
 /// For two versions of a kernel, a variable or a struct.
 template <class Instance>
-void add_argument_enums(MemberChanges& found, const Instance& before, const Instance& after,
+void add_argument_types(MemberChanges& found, const Instance& before, const Instance& after,
                         const VersionPair& versions) {
-    Matching matching{before.argument_enums.size(), after.argument_enums.size()};
-    matching.pair_by(before.argument_enums, after.argument_enums, [](std::string_view key) {
+    Matching matching{before.argument_types.size(), after.argument_types.size()};
+    matching.pair_by(before.argument_types, after.argument_types, [](std::string_view key) {
         return std::optional{key.substr(0, key.rfind(" #"))};
     });
-    for (std::size_t i = 0; i < before.argument_enums.size(); ++i) {
+    for (std::size_t i = 0; i < before.argument_types.size(); ++i) {
         if (const auto partner = matching.new_of(i)) {
-            found.structs.push_back({&versions.before->at(before.argument_enums[i]),
-                                     &versions.after->at(after.argument_enums[*partner])});
+            found.structs.push_back({&versions.before->at(before.argument_types[i]),
+                                     &versions.after->at(after.argument_types[*partner])});
         }
     }
 }
@@ -192,7 +192,7 @@ MemberChanges own_changes(const StructPair& pair, VersionPair versions) {
         // A new member of a union is harmless unless the union grows, which is a break of its own.
         found = member_changes(was.members, is.members, "member",
                                was.is_union ? Severity::note : Severity::breaks, versions);
-        add_argument_enums(found, was, is, versions);
+        add_argument_types(found, was, is, versions);
         if (was.size != is.size) {
             found.changes.push_back({Severity::breaks, ChangeKind::resized,
                                      fmt::format("the size changed from {} to {}", was.size,
@@ -248,7 +248,7 @@ MemberChanges ChangeFinder::in_kernel(const KernelEntry& before, const KernelEnt
                                       const VersionPair& versions) {
     MemberChanges found =
         member_changes(before.params, after.params, "parameter", Severity::breaks, versions);
-    add_argument_enums(found, before, after, versions);
+    add_argument_types(found, before, after, versions);
     add_struct_changes(found, versions);
     return found;
 }
@@ -259,7 +259,7 @@ MemberChanges ChangeFinder::in_variable(const VariableEntry& before, const Varia
     const Type& was = *before.value.type;
     const Type& is = *after.value.type;
     add_type_changes(found, "it", was, is, compare_types(was, is, versions));
-    add_argument_enums(found, before, after, versions);
+    add_argument_types(found, before, after, versions);
     add_struct_changes(found, versions);
     return found;
 }

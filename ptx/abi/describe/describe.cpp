@@ -129,12 +129,12 @@ private:
             const Param& param = kernel.params[i];
             const Route own =
                 names_->may_align_typedefs
-                    ? Route::to_own_parameter(written_name_of(kernel), i, interface_.kernels.size())
+                    ? Route::to_parameter(written_name_of(kernel), i, interface_.kernels.size() + 1)
                     : Route{};
             entry.params.push_back(table_.member_for(known.params[i], param.offset(), param.size(),
                                                      route_to(kernel, i), own));
         }
-        entry.argument_enums = table_.enums_in_arguments(kernel.name);
+        entry.argument_types = table_.enums_in_arguments(kernel.name);
         interface_.kernels.push_back(std::move(entry));
     }
 

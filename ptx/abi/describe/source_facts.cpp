@@ -46,13 +46,15 @@ template <class _T> __device__ _T& __gantry_without_typedef(int _T::*);
 template <class _T> __device__ __gantry_number<alignof(decltype(__gantry_without_typedef((int _T::*)0)))>*
 __gantry_alignment(_T*, char (*)[sizeof(_T)] = 0);
 __device__ __gantry_number<0>* __gantry_alignment(const void*);
-template <int _N, class... _T> __device__ void __gantry_show(_T*... __p) {
+template <int _N, class... _T> __device__ __attribute__((__used__)) void __gantry_show(_T*... __p) {
     const void* __used[] = {((decltype(__gantry_steppable(__p)))__p + 1)...};
     (void)__used;
 }
 )";
 
-constexpr std::string_view show_prefix = "_Z13__gantry_show";
+/// In the symbol of each such function. One that shows a type of an anonymous namespace is in a
+/// scope of the compiler's, and would be dropped if it were not marked as used.
+constexpr std::string_view show_mark = "13__gantry_showI";
 
 /// NVRTC's time grows with the square of the number of functions.
 constexpr std::size_t routes_per_function = 32;
@@ -102,10 +104,11 @@ std::vector<std::string> add_routes(Job& job, std::span<const Route> routes, std
 /// Of the kernels and variables, and of the functions that show structs.
 detail::DebugInfo debug_info_in(std::string_view ptx, const std::string& name) {
     detail::Contents contents = detail::read_ptx(ptx, name);
-    for (std::size_t at = 0; (at = ptx.find(show_prefix, at)) != std::string_view::npos;) {
+    for (std::size_t at = 0; (at = ptx.find(show_mark, at)) != std::string_view::npos;) {
         const std::size_t end = std::min(ptx.find_first_of("( \t\n,;", at), ptx.size());
         if (ptx.substr(end).starts_with('(')) {
-            contents.kernels.push_back({std::string{ptx.substr(at, end - at)}});
+            const std::size_t start = ptx.find_last_of(" \t\n", at) + 1;
+            contents.kernels.push_back({std::string{ptx.substr(start, end - start)}});
         }
         at = end;
     }
@@ -175,21 +178,17 @@ Route Route::to_type(std::string_view name) {
     return {fmt::format(" ::{}", detail::without_anonymous_scopes(name))};
 }
 
-Route Route::to_parameter(std::string_view kernel, std::size_t index) {
-    Route route = to_variable(kernel);
-    route.start = fmt::format("__gantry_nth<-1, {}, {}>::__type", index, route.start);
-    return route;
+Route Route::to_parameter(std::string_view kernel, std::size_t index, std::size_t number) {
+    const std::string written = detail::without_anonymous_scopes(kernel);
+    return {fmt::format("__gantry_nth<{}, {}, decltype(::{})>::__type", number, index, written),
+            detail::is_identifier(written) ? written : ""};
 }
 
-Route Route::to_own_parameter(std::string_view kernel, std::size_t index, std::size_t number) {
-    Route route = to_variable(kernel);
-    route.start = fmt::format("__gantry_nth<{}, {}, {}>::__type", number, index, route.start);
-    return route;
-}
-
+// A `__managed__` variable needs the second parentheses.
 Route Route::to_variable(std::string_view name) {
     const std::string written = detail::without_anonymous_scopes(name);
-    return {fmt::format("decltype(::{})", written), detail::is_identifier(written) ? written : ""};
+    return {fmt::format("decltype((::{}))", written),
+            detail::is_identifier(written) ? written : ""};
 }
 
 Route Route::then(const std::string& member) const {
@@ -317,7 +316,8 @@ bool FactFinder::try_with(std::span<const Route> routes, std::size_t each) {
     }
     bool is_all_read = true;
     for (const auto& [symbol, told] : info) {
-        if (symbol.starts_with(show_prefix) && !add_shown_structs(facts_, routes, symbol, told)) {
+        if (symbol.find(show_mark) != std::string::npos &&
+            !add_shown_structs(facts_, routes, symbol, told)) {
             is_all_read = false;
         }
     }

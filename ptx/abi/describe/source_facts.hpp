@@ -33,12 +33,11 @@ struct Route {
     std::optional<std::size_t> stars{};
 
     [[nodiscard]] static Route to_type(std::string_view name);
-    [[nodiscard]] static Route to_parameter(std::string_view kernel, std::size_t index);
 
-    /// The same with its typedefs. The compiler has one instance of a template for all spellings of
-    /// a type, and so each kernel needs a `number` of its own.
-    [[nodiscard]] static Route to_own_parameter(std::string_view kernel, std::size_t index,
-                                                std::size_t number);
+    /// The compiler has one instance of a template for all spellings of a type. So a route keeps
+    /// the parameter's typedefs only if it has a `number` that no other kernel has.
+    [[nodiscard]] static Route to_parameter(std::string_view kernel, std::size_t index,
+                                            std::size_t number = 0);
     [[nodiscard]] static Route to_variable(std::string_view name);
 
     [[nodiscard]] Route then(const std::string& member) const;

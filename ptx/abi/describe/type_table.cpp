@@ -50,8 +50,8 @@ void set_definition(StoredType& stored, const std::string& key) {
     stored.definition = key == TypeText{stored.spelling}.name ? "" : key;
 }
 
-/// The names among the template arguments in `name` that may be those of enums: `n::Mode` and
-/// `Bit`, of `Tag<(n::Mode)1, Flags<Bit>, int>`.
+/// The names among the template arguments in `name` that may be those of enums or structs:
+/// `n::Mode` and `Bit`, of `Tag<(n::Mode)1, Flags<Bit>, int>`.
 std::set<std::string> names_in_arguments(std::string_view name) {
     std::set<std::string> names;
     const std::string text =
@@ -187,14 +187,21 @@ std::vector<std::string> TypeTable::enums_in_arguments(std::string_view name) {
     return keys;
 }
 
-/// Debug information leaves the scopes out of a struct's arguments, and a symbol does not.
-std::vector<std::string> TypeTable::argument_enums_of(const Type& type, const Route& route) {
-    const std::string name = name_in(type);
-    if (names_in_arguments(name).empty() || route == Route::to_type(name)) {
-        return enums_in_arguments(name);
+/// A struct among them may be what it leads to, as in `SharedArrays<Item>`. Debug information
+/// leaves the scopes out of the arguments, and a symbol does not.
+std::vector<std::string> TypeTable::argument_types_of(const Type& type, const Route& route) {
+    std::string name = name_in(type);
+    if (!names_in_arguments(name).empty() && route != Route::to_type(name)) {
+        const TypeRef shown = shown_at(route);
+        name = shown ? name_in(*shown) : "";
     }
-    const TypeRef shown = shown_at(route);
-    return enums_in_arguments(shown ? name_in(*shown) : "");
+    std::vector<std::string> keys = enums_in_arguments(name);
+    for (const std::string& candidate : names_in_arguments(name)) {
+        if (std::string key = key_behind_pointer(Route::to_type(candidate)); !key.empty()) {
+            keys.push_back(std::move(key));
+        }
+    }
+    return keys;
 }
 
 /// The struct may lead back to one that is being read, so it waits for `finish`.
@@ -221,7 +228,7 @@ std::string TypeTable::key_of(const TypeRef& type, const Route& route) {
         definition.alignment = type->alignment;
         definition.has_members = true;
         definition.members = members_of(*type, route);
-        definition.argument_enums = argument_enums_of(*type, route);
+        definition.argument_types = argument_types_of(*type, route);
     }
     return keys_[type] = add(name_in(*type), std::move(definition));
 }
@@ -308,6 +315,9 @@ void TypeTable::finish(Interface& interface) {
     }
     for (auto& entry : types_) {
         std::ranges::for_each(entry.second.members, settle);
+        for (std::string& key : entry.second.argument_types) {
+            key = key.starts_with(waiting_mark) ? keys_behind_pointers_.at(key.substr(1)) : key;
+        }
     }
     interface.types = std::move(types_);
     interface.untold_alignments = std::move(untold_alignments_);

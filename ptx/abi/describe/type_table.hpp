@@ -50,7 +50,7 @@ private:
     StoredType stored_type(const TypeRef& type, const Route& route, bool is_member);
     std::size_t pointee_alignment(const Type& type, const Route& route, const Route& own);
     TypeRef shown_at(const Route& route);
-    std::vector<std::string> argument_enums_of(const Type& type, const Route& route);
+    std::vector<std::string> argument_types_of(const Type& type, const Route& route);
     std::string key_behind_pointer(const Route& route);
     std::string key_of(const TypeRef& type, const Route& route);
     std::vector<Member> members_of(const Type& type, const Route& route);

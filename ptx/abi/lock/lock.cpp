@@ -163,6 +163,9 @@ std::vector<std::string> blind_spots_of(const Input& input) {
                 ++counts.at(kernel.knowledge == Knowledge::types ? 1 : 0);
             }
         }
+        for (const VariableEntry& variable : interface.variables) {
+            add_opaque_structs(opaque_structs, {&variable.value, 1}, interface.types);
+        }
         for (const auto& entry : interface.types) {
             add_opaque_structs(opaque_structs, entry.second.members, interface.types);
         }

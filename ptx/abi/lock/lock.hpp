@@ -39,7 +39,7 @@ struct KernelEntry {
     Knowledge knowledge{Knowledge::sizes};
     LaunchBounds bounds{};
     std::vector<Member> params{};
-    std::vector<std::string> argument_enums{};  ///< as in `Type`
+    std::vector<std::string> argument_types{};  ///< as in `Type`, but only the enums
 
     [[nodiscard]] std::size_t param_bytes() const noexcept {
         return params.empty() ? 0 : params.back().offset + params.back().type->size;
@@ -54,7 +54,7 @@ struct VariableEntry {
     MemorySpace space{MemorySpace::global};
     Member value{};  ///< with no name
     bool is_managed{false};
-    std::vector<std::string> argument_enums{};  ///< as in `Type`
+    std::vector<std::string> argument_types{};  ///< as in `Type`, but only the enums
 
     bool operator==(const VariableEntry&) const = default;
 };

@@ -99,12 +99,12 @@ public:
     }
 
     /// Of a kernel, a variable or a definition.
-    [[nodiscard]] std::vector<std::string> argument_enums(const JsonNode& node) const {
-        const auto list = node.find("argument_enums");
+    [[nodiscard]] std::vector<std::string> argument_types(const JsonNode& node) const {
+        const auto list = node.find("argument_types");
         auto keys = list ? list->texts() : std::vector<std::string>{};
         if (!std::ranges::all_of(keys,
                                  [&](const auto& key) { return types_->find(key).has_value(); })) {
-            node.refuse("names an enum that is not among the types");
+            node.refuse("names an argument that is not among the types");
         }
         return keys;
     }
@@ -141,13 +141,13 @@ LaunchBounds read_bounds(const JsonNode& kernel) {
 KernelEntry read_kernel(const JsonNode& node, MemberReader& members) {
     node.allow_only({"name", "symbol", "knowledge", "max_block_threads", "required_block",
                      "cluster", "max_cluster_blocks", "needs_cluster", "grid_counts_clusters",
-                     "param_bytes", "params", "argument_enums"});
+                     "param_bytes", "params", "argument_types"});
     KernelEntry kernel;
     kernel.name = name_at(node.at("name"));
     kernel.symbol = name_if_any(node, "symbol");
     kernel.knowledge = node.at("knowledge").choice<Knowledge>(knowledge_words);
     kernel.bounds = read_bounds(node);
-    kernel.argument_enums = members.argument_enums(node);
+    kernel.argument_types = members.argument_types(node);
     kernel.params = members.list(node.at("params"), detail::max_param_bytes);
     const auto overlap = [](const Member& a, const Member& b) {
         return a.offset + a.type->size > b.offset;
@@ -162,14 +162,14 @@ KernelEntry read_kernel(const JsonNode& node, MemberReader& members) {
 }
 
 VariableEntry read_variable(const JsonNode& node, MemberReader& members) {
-    node.allow_only({"name", "symbol", "space", "managed", "value", "argument_enums"});
+    node.allow_only({"name", "symbol", "space", "managed", "value", "argument_types"});
     VariableEntry variable;
     variable.name = name_at(node.at("name"));
     variable.symbol = name_if_any(node, "symbol");
     variable.space = node.at("space").choice<MemorySpace>(space_words);
     variable.is_managed = flag_if_any(node, "managed");
     variable.value = members.one(node.at("value"), max_size);
-    variable.argument_enums = members.argument_enums(node);
+    variable.argument_types = members.argument_types(node);
     return variable;
 }
 
@@ -216,7 +216,7 @@ std::vector<detail::Enumerator> read_enumerators(const JsonNode& node) {
 Definitions read_types(const JsonNode& node, MemberReader& members) {
     Definitions types;
     for (const JsonNode& entry : node.members()) {
-        entry.allow_only({"form", "size", "alignment", "members", "enumerators", "argument_enums"});
+        entry.allow_only({"form", "size", "alignment", "members", "enumerators", "argument_types"});
         if (entry.key().empty() || entry.key() != detail::clean_text(entry.key())) {
             entry.refuse("is no name for a type");
         }
@@ -228,7 +228,7 @@ Definitions read_types(const JsonNode& node, MemberReader& members) {
         definition.is_union = form == "union";
         definition.size = entry.at("size").number(max_size);
         definition.alignment = number_if_any(entry, "alignment");
-        definition.argument_enums = members.argument_enums(entry);
+        definition.argument_types = members.argument_types(entry);
         if (const auto enumerators = entry.find("enumerators")) {
             definition.enumerators = std::make_shared<const std::vector<detail::Enumerator>>(
                 read_enumerators(*enumerators));

@@ -33,9 +33,9 @@ std::string member_json(const Member& member) {
     return line.append(1, '}');
 }
 
-void write_argument_enums(JsonWriter& out, std::span<const std::string> keys) {
+void write_argument_types(JsonWriter& out, std::span<const std::string> keys) {
     if (!keys.empty()) {
-        out.texts("argument_enums", keys);
+        out.texts("argument_types", keys);
     }
 }
 
@@ -75,7 +75,7 @@ void write_definition(JsonWriter& out, const Type& definition) {
     if (definition.alignment != 0) {
         out.number("alignment", definition.alignment);
     }
-    write_argument_enums(out, definition.argument_enums);
+    write_argument_types(out, definition.argument_types);
     if (definition.has_members) {
         write_members(out, "members", definition.members);
     }
@@ -95,7 +95,7 @@ void open_entry(JsonWriter& out, const Entry& entry) {
     if (!entry.symbol.empty()) {
         out.text("symbol", entry.symbol);
     }
-    write_argument_enums(out, entry.argument_enums);
+    write_argument_types(out, entry.argument_types);
 }
 
 void write_interface(JsonWriter& out, const Interface& interface) {

@@ -200,11 +200,17 @@ TEST_CASE("a struct is seen behind a pointer that code outside cannot name") {
          "struct @_i { float a; }; struct @_b { @_i* p; }; struct @_c : @_b { @_c* p; }; K @(@_c "
          "c) {}",
          "break retyped"},
+        {"anonymous", "namespace { struct @_i { int a; }; } K @(@_i* i) {}",
+         "namespace { struct @_i { float a; }; } K @(@_i* i) {}", "break retyped"},
+        {"managed", "struct @_i { int a; }; __managed__ @_i* @;",
+         "struct @_i { float a; }; __managed__ @_i* @;", "break retyped"},
+        {"erased", "struct @_i { int a; Handle<@_i> next; }; K @(Handle<@_i> h) {}",
+         "struct @_i { float a; Handle<@_i> next; }; K @(Handle<@_i> h) {}", "break retyped"},
         {"scoped", "namespace n { struct @_i { int a; }; struct @_s { @_i* i; }; K @(@_s* s) {} }",
          "namespace n { struct @_i { float a; }; struct @_s { @_i* i; }; K @(@_s* s) {} }",
          "break retyped"},
     };
-    check_edits(edits, 1);
+    check_edits(edits, 1, "template <class> struct Handle { void* address; };\n");
 }
 
 TEST_CASE("the type of a function behind a member counts") {
