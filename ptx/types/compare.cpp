@@ -4,6 +4,7 @@
 
 #include "ptx/types/compare.hpp"
 
+#include "ptx/text/characters.hpp"
 #include "ptx/text/wording.hpp"
 #include "ptx/types/enums.hpp"
 #include "ptx/types/leaves.hpp"
@@ -34,14 +35,22 @@ std::string plain_path(std::string_view path) {
     return plain;
 }
 
-std::string last_name(std::string_view path) {
-    return plain_path(path.substr(path.rfind('.') + 1));
+/// The same for `numRows` and `num_rows`. A single letter keeps its case, as `n` and `N` differ.
+std::string caseless_path(std::string_view path) {
+    const std::string plain = plain_path(path);
+    return plain.size() - (plain.rfind('.') + 1) > 1 ? lower_case(plain) : plain;
+}
+
+using Spelling = std::string (*)(std::string_view path);
+
+std::string_view last_name(std::string_view path) {
+    return path.substr(path.rfind('.') + 1);
 }
 
 /// Where each name is, or `SIZE_MAX` if it is in several places.
 using Places = std::map<std::string, std::size_t>;
 
-Places places_of(const std::vector<Leaf>& leaves, std::string (*name_of)(std::string_view)) {
+Places places_of(const std::vector<Leaf>& leaves, const auto& name_of) {
     Places places;
     for (const Leaf& leaf : leaves) {
         const auto [place, is_new] = places.emplace(name_of(leaf.path), leaf.offset);
@@ -63,15 +72,16 @@ std::optional<std::size_t> place_elsewhere(const Places& other, const std::strin
 /// in offsets and types. Where the sides nest their members differently, a name such as `x` may be
 /// in both by chance, so then two must have moved.
 std::optional<std::string> moved_name(const std::vector<Leaf>& host,
-                                      const std::vector<Leaf>& device) {
-    const Places their_paths = places_of(device, plain_path);
-    const Places their_names = places_of(device, last_name);
-    const Places our_names = places_of(host, last_name);
+                                      const std::vector<Leaf>& device, Spelling spelled) {
+    const auto name_in = [&](std::string_view path) { return spelled(last_name(path)); };
+    const Places their_paths = places_of(device, spelled);
+    const Places their_names = places_of(device, name_in);
+    const Places our_names = places_of(host, name_in);
     for (std::size_t i = 0; i < host.size(); ++i) {
         const Leaf& leaf = host[i];
-        auto place = place_elsewhere(their_paths, plain_path(leaf.path), leaf.offset);
-        if (!place && place_elsewhere(our_names, last_name(device[i].path), leaf.offset)) {
-            place = place_elsewhere(their_names, last_name(leaf.path), leaf.offset);
+        auto place = place_elsewhere(their_paths, spelled(leaf.path), leaf.offset);
+        if (!place && place_elsewhere(our_names, name_in(device[i].path), leaf.offset)) {
+            place = place_elsewhere(their_names, name_in(leaf.path), leaf.offset);
         }
         if (place) {
             return fmt::format("has {} at byte {}, and the kernel's has it at byte {}",
@@ -84,7 +94,7 @@ std::optional<std::string> moved_name(const std::vector<Leaf>& host,
 /// Padding that was written out: `_pad0`, `reserved[3]`, or a byte whose name cannot be read.
 bool is_filler(const Leaf& leaf) {
     constexpr std::array<std::string_view, 4> words{"pad", "padding", "reserved", "unused"};
-    const std::string name = last_name(leaf.path);
+    const std::string name = plain_path(last_name(leaf.path));
     const std::string word = name.substr(0, name.find_first_of("0123456789["));
     return leaf.path.empty() ? leaf.size == 1 : std::ranges::count(words, word) != 0;
 }
@@ -202,6 +212,12 @@ bool is_structural(const Type& type) {
     return type.kind == Kind::array || type.is_standard;
 }
 
+/// Rows of 3 for rows of 4. One row may well be several of the other side's.
+bool have_other_rows(const Type& host, const Type& device) {
+    return host.kind == Kind::array && device.kind == Kind::array && host.size != 0 &&
+           device.size != 0 && host.size % device.size != 0 && device.size % host.size != 0;
+}
+
 bool matches_any(const Type& element) {
     return is_opaque(element) || element.kind == Kind::nothing;
 }
@@ -267,8 +283,12 @@ std::optional<std::string> member_difference(const Type& host, const Type& devic
                    (std::exchange(agreed, types) == types || same_scalar(*a.type, *b.type));
         });
     if (our == ours.end() && their == theirs.end()) {
-        const auto moved = moved_name(ours, theirs);
-        return moved ? moved : bit_field_difference(host, device);
+        for (const Spelling spelled : {plain_path, caseless_path}) {
+            if (auto moved = moved_name(ours, theirs, spelled)) {
+                return moved;
+            }
+        }
+        return bit_field_difference(host, device);
     }
     return leaf_difference(our == ours.end() ? nullptr : &*our,
                            their == theirs.end() ? nullptr : &*their);
@@ -300,6 +320,9 @@ std::optional<std::string> element_difference(const Type& host, const Type& devi
     }
     if (same_scalar(host, device) || (host.kind == Kind::function && device.kind == host.kind)) {
         return std::nullopt;
+    }
+    if (are_other_instances(host, device) || have_other_rows(host, device)) {
+        return "";
     }
     if (same_name(host, device)) {
         const auto difference = enum_difference(host, device);

@@ -3,11 +3,14 @@
 #include "ptx/text/characters.hpp"
 #include "ptx/text/wording.hpp"
 #include "ptx/types/spelling.hpp"
+#include "ptx/types/standard_types.hpp"
+#include "ptx/types/type_text.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <span>
 
 namespace gantry::detail {
@@ -108,6 +111,36 @@ std::string mismatch_text(const Leaf& our, const Leaf& their, const Type& whole,
                        leaf_text(their), advice);
 }
 
+std::vector<std::string_view> arguments_of(const Type& type) {
+    const std::string_view name = TypeText{type.spelling}.name;
+    const std::size_t open = without_last_group(name, '<', '>').size();
+    return open == name.size() ? std::vector<std::string_view>{}
+                               : list_items(name.substr(open + 1, name.size() - open - 2));
+}
+
+/// Two numbers, or two types of numbers. Symbols and debug information spell those alike.
+bool are_other_numbers(std::string_view ours, std::string_view theirs) {
+    const auto is_literal = [](std::string_view text) {
+        return !text.empty() && (is_decimal_digit(text.front()) || text.front() == '-');
+    };
+    if (is_literal(ours) && is_literal(theirs)) {
+        return condensed(ours) != condensed(theirs);
+    }
+    const TypeRef our = standard_type(without_own_qualifiers(ours));
+    const TypeRef their = standard_type(without_own_qualifiers(theirs));
+    return our && their && is_number(*our) && is_number(*their) &&
+           (our->kind != their->kind || our->size != their->size);
+}
+
+/// Then no member is of an argument's type, and so none could stand in for the argument.
+bool have_members_spelled_alike(const Type& host, const Type& device) {
+    const auto core_name = [](const Member& member) {
+        return comparable(TypeText{core_of(*member.type).spelling}.name);
+    };
+    return !host.members.empty() &&
+           std::ranges::equal(host.members, device.members, {}, core_name, core_name);
+}
+
 }  // namespace
 
 // Compilers invent names that are no identifiers, or that start with a dollar sign.
@@ -143,12 +176,29 @@ bool names_differ(const Type& host, const Type& device) {
     return has_own_name(host) && has_own_name(device) && !same_name(host, device);
 }
 
+bool are_other_instances(const Type& host, const Type& device) {
+    if (host.tag != device.tag || !has_own_name(host) || host.is_sized_only) {
+        return false;
+    }
+    const std::vector<std::string_view> ours = arguments_of(host);
+    const std::vector<std::string_view> theirs = arguments_of(device);
+    return ours.size() == theirs.size() &&
+           (!std::ranges::equal(ours, theirs, std::not_fn(are_other_numbers)) ||
+            (!same_name(host, device) && have_members_spelled_alike(host, device)));
+}
+
 NameComparison compare_struct_names(const Type& host, const Type& device) {
     const std::vector<Leaf> ours = named_parts_of(host);
     const std::vector<Leaf> all_theirs = named_parts_of(device);
     NameComparison result;
     for (const Leaf& our : ours) {
         const std::span<const Leaf> theirs = parts_at(all_theirs, our.offset);
+        const auto other_instance = std::ranges::find_if(theirs, [&](const Leaf& their) {
+            return their.size == our.size && are_other_instances(*our.type, *their.type);
+        });
+        if (other_instance != theirs.end()) {
+            return {mismatch_text(our, *other_instance, host, ""), {}};
+        }
         const std::string format = small_float_format(*our.type);
         bool is_settled = our.type->is_sized_only;
         for (const Leaf& their : format.empty() || is_settled ? std::span<const Leaf>{} : theirs) {

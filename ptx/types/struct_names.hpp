@@ -24,6 +24,10 @@ bool same_name(const Type& host, const Type& device);
 /// Whether both have a name, and not the same.
 bool names_differ(const Type& host, const Type& device);
 
+/// Whether they are instances of one template whose arguments say that their bytes mean other
+/// things, as with `Fixed<8>` and `Fixed<16>`, or `Length<Metres>` and `Length<Feet>`.
+bool are_other_instances(const Type& host, const Type& device);
+
 struct NameComparison {
     std::optional<std::string> difference;  ///< worded as `member_difference` words it
     std::vector<Leaf> settled;  ///< small floats of one format, whatever their members are

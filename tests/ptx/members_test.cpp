@@ -240,6 +240,26 @@ TEST_CASE("members are compared after an array that is too long to go through") 
     check_says(packed(kernel, address<Table>(16)), {"has columns at byte 1600000"});
 }
 
+TEST_CASE("members that have changed places are found in another style of name") {
+    const Signature kernel =
+        compiled("struct S { int num_rows, num_cols, n, N; }; __global__ void k(S) {}").kernel("k");
+    // NOLINTBEGIN(readability-identifier-naming)
+    struct Same {
+        int numRows, numCols, n, N;
+    };
+    struct Turned {
+        int numCols, numRows, n, N;
+    };
+    struct ByCase {
+        int numRows, numCols, N, n;
+    };
+    // NOLINTEND(readability-identifier-naming)
+    CHECK(packed(kernel, Same{}).size() == 32);
+    check_says(packed(kernel, Turned{}),
+               {"has numCols at byte 0, and the kernel's has it at byte 4"});
+    check_says(packed(kernel, ByCase{}), {"has N at byte 8"});
+}
+
 TEST_CASE("bit-fields are compared beside members that have names") {
     const Signature kernel = compiled(R"(
         struct Item { float weight[2]; int low : 8, high : 24; };

@@ -166,6 +166,57 @@ TEST_CASE("a parameter that a template names by its traits is checked as the typ
     check_says(packed(kernel, 1, Filter::linear, address<Boxed<int>>(16)), {"argument 3"});
 }
 
+template <int Fraction>
+struct Fixed {
+    int raw;
+};
+template <class Unit>
+struct Length {
+    float value;
+};
+template <class T>
+struct Nested {
+    Boxed<T>* boxes;
+};
+struct Metres;
+struct Feet;
+
+TEST_CASE("one instance of a template does not pass for another that has the same members") {
+    const Image image = compiled(R"(
+        template <int Fraction> struct Fixed { int raw; };
+        template <class Unit> struct Length { float value; };
+        template <class T> struct Boxed { T value; };
+        template <class T> struct Nested { Boxed<T>* boxes; };
+        struct Metres;
+        struct Gain { Fixed<16> factor; };
+        struct Point { int x; };
+        __global__ void fixed(Fixed<16>) {}
+        __global__ void gain(Gain) {}
+        __global__ void length(Length<Metres>) {}
+        __global__ void nested(Nested<int>) {}
+        __global__ void boxed(Boxed<Point>) {}
+        __global__ void rows(float (*)[4]) {})");
+    const auto takes = [&](const char* kernel, auto value) {
+        return packed(image.kernel(kernel), value).size() == 2 * sizeof value;
+    };
+    struct Gain {
+        Fixed<8> factor;
+    };
+    struct HostPoint {
+        int x;
+    };
+    check_says(packed(image.kernel("fixed"), Fixed<8>{}), {"is not the kernel's Fixed<16>"});
+    check_says(packed(image.kernel("gain"), Gain{}), {"Fixed<8> (factor) at byte 0"});
+    check_says(packed(image.kernel("length"), Length<Feet>{}), {"the kernel's Length<Metres>"});
+    CHECK_FALSE(takes("nested", Nested<float>{}));
+    CHECK_FALSE(takes("rows", address<std::array<float, 3>>(16)));
+    CHECK(takes("fixed", Fixed<16>{}));
+    CHECK(takes("length", Length<Metres>{}));
+    CHECK(takes("nested", Nested<int>{}));
+    CHECK(takes("boxed", Boxed<HostPoint>{}));
+    CHECK(takes("rows", address<std::array<float, 8>>(16)));
+}
+
 Signature mode_kernel(const char* name) {
     static const Image image = compiled(R"(
         namespace dev { enum class Mode { nearest, linear, cubic, lanczos = 64, automatic = -1, mode_count = 65 }; }

@@ -207,7 +207,7 @@ TEST_CASE_FIXTURE(Recorded, "the driver is not asked about what a stream has all
     const Module module = pointer_kernels(gpu);
     const Kernel floats = module.kernel("floats");
     const Stream stream{gpu};
-    auto kept = stream.allocate<float>(4);
+    auto kept = stream.allocate<float>(5);  // so that it never ends on a multiple of 256
     float* const freed = stream.allocate<float>(4).data();
     recording().calls.clear();
     floats.launch({1, 1}, kept.data() + 3);
