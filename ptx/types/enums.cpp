@@ -38,13 +38,26 @@ bool are_called_alike(std::string_view one, std::string_view other) {
     return longer.ends_with(stem) || (stem.size() >= 3 && longer.starts_with(stem));
 }
 
-/// Such as `mode_count`, which moves when the kernel's enum gains an enumerator.
+/// Whether one of the words in `mode_count` or `NumModes` is this one, which is in lower case.
+bool has_word(std::string_view name, std::string_view word) {
+    const auto is_lower = [](char c) { return c >= 'a' && c <= 'z'; };
+    std::string words = "_";
+    for (const char c : name) {
+        words += is_lower(words.back()) && !is_lower(c) ? std::string{'_', c} : std::string{c};
+    }
+    return lower_case(words + '_').find(fmt::format("_{}_", word)) != std::string::npos;
+}
+
+/// Such as `mode_count`, which moves when the kernel's enum gains an enumerator. Beside a `min` or
+/// a `sum`, a `max` or a `count` is an operation.
 bool is_end_mark(const Enumerator& one, const std::vector<Enumerator>& all) {
-    constexpr std::array words{"count", "num", "size", "total", "max", "last", "end"};
-    const std::string name = folded(one.name);
-    const auto is_in_name = [&](const char* word) { return name.find(word) != std::string::npos; };
-    return std::ranges::any_of(words, is_in_name) &&
-           one.value == std::ranges::max_element(all, {}, &Enumerator::value)->value;
+    constexpr std::array marks{"count", "num", "size", "total", "max", "last", "end"};
+    const auto is_operation = [](const Enumerator& other) {
+        return has_word(other.name, "min") || has_word(other.name, "sum");
+    };
+    return std::ranges::any_of(marks, [&](const char* mark) { return has_word(one.name, mark); }) &&
+           one.value == std::ranges::max_element(all, {}, &Enumerator::value)->value &&
+           std::ranges::none_of(all, is_operation);
 }
 
 }  // namespace

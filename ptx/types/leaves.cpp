@@ -18,7 +18,8 @@ public:
             (is_floating(type) && type.size == 2)) {
             named_parts_.push_back({offset, type.size, &type, path});
         }
-        if (is_floating(type)) {
+        // A library may spell out the parts of its own half as bit-fields.
+        if (is_floating(type) && type.size > 2) {
             bit_ranges_.push_back({8 * offset, 8 * type.size, &type, path});
         }
         if (is_number(type) || type.kind == Kind::pointer || type.kind == Kind::long_double) {

@@ -23,7 +23,7 @@ std::vector<Leaf> leaves_of(const Type& type);
 /// The type and all the structs and 16-bit floats in it, in order of offset.
 std::vector<Leaf> named_parts_of(const Type& type);
 
-/// Its bit-fields and floating-point numbers in order, with their offsets and sizes in bits.
+/// Its bit-fields, floats and doubles in order, with their offsets and sizes in bits.
 std::vector<Leaf> bit_ranges_of(const Type& type);
 
 /// "a float (rows[2].scale)".

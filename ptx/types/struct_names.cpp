@@ -10,7 +10,6 @@
 
 #include <algorithm>
 #include <array>
-#include <functional>
 #include <span>
 
 namespace gantry::detail {
@@ -118,18 +117,27 @@ std::vector<std::string_view> arguments_of(const Type& type) {
                                : list_items(name.substr(open + 1, name.size() - open - 2));
 }
 
-/// Two numbers, or two types of numbers. Symbols and debug information spell those alike.
-bool are_other_numbers(std::string_view ours, std::string_view theirs) {
-    const auto is_literal = [](std::string_view text) {
-        return !text.empty() && (is_decimal_digit(text.front()) || text.front() == '-');
-    };
-    if (is_literal(ours) && is_literal(theirs)) {
-        return condensed(ours) != condensed(theirs);
-    }
+// Symbols and debug information spell numbers and their types alike, and not every other argument.
+
+bool is_literal(std::string_view argument) {
+    return !argument.empty() && (is_decimal_digit(argument.front()) || argument.front() == '-');
+}
+
+bool may_be_one_number_type(std::string_view ours, std::string_view theirs) {
     const TypeRef our = standard_type(without_own_qualifiers(ours));
     const TypeRef their = standard_type(without_own_qualifiers(theirs));
-    return our && their && is_number(*our) && is_number(*their) &&
-           (our->kind != their->kind || our->size != their->size);
+    return !our || !their || !is_number(*our) || !is_number(*their) ||
+           (our->kind == their->kind && our->size == their->size);
+}
+
+/// `Vector<float, 4>` and `Vector<float2, 2>` differ in more, and may well hold the same.
+bool differ_in_numbers_alone(std::span<const std::string_view> ours,
+                             std::span<const std::string_view> theirs) {
+    const auto without_number = [](std::string_view argument) {
+        return is_literal(argument) ? "" : comparable(argument);
+    };
+    return std::ranges::equal(ours, theirs, {}, without_number, without_number) &&
+           !std::ranges::equal(ours, theirs, {}, comparable, comparable);
 }
 
 /// Then no member is of an argument's type, and so none could stand in for the argument.
@@ -183,7 +191,8 @@ bool are_other_instances(const Type& host, const Type& device) {
     const std::vector<std::string_view> ours = arguments_of(host);
     const std::vector<std::string_view> theirs = arguments_of(device);
     return ours.size() == theirs.size() &&
-           (!std::ranges::equal(ours, theirs, std::not_fn(are_other_numbers)) ||
+           (differ_in_numbers_alone(ours, theirs) ||
+            !std::ranges::equal(ours, theirs, may_be_one_number_type) ||
             (!same_name(host, device) && have_members_spelled_alike(host, device)));
 }
 

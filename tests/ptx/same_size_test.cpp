@@ -217,6 +217,34 @@ TEST_CASE("one instance of a template does not pass for another that has the sam
     CHECK(takes("rows", address<std::array<float, 8>>(16)));
 }
 
+// NOLINTNEXTLINE(*-macro-usage)
+#define GANTRY_SHARED_TYPES(...) \
+    __VA_ARGS__                  \
+    constexpr std::string_view shared_types = #__VA_ARGS__;
+
+// clang-format off
+// NOLINTBEGIN
+GANTRY_SHARED_TYPES(
+    enum class Side { left, right, last = right };
+    template <auto, class = void> struct With { int value; };
+    struct Instances {
+        With<-1> a; With<~0UL> b; With<0x10U> c; With<'x'> d; With<true> e; With<Side::right> f;
+        With<(-2147483647 - 1)> g; With<2 * 4, unsigned long long> h; With<short{-3}, With<7>> i;
+        With<nullptr, const char*> j; With<static_cast<unsigned char>(200), long double> k;
+        With<1, signed char>* l; Side side; Side few : 2; unsigned bits : 5;
+    };
+)
+// NOLINTEND
+// clang-format on
+
+TEST_CASE("a struct from a header that both sides share passes whatever its templates take") {
+    const Image image = compiled(std::string{shared_types} + R"(
+        __global__ void all(Instances x) { x.l->value = 1; }
+        __global__ void one(With<Side::right, With<~0UL, long>>) {})");
+    CHECK(packed(image.kernel("all"), Instances{}).size() == 2 * sizeof(Instances));
+    CHECK(packed(image.kernel("one"), With<Side::right, With<~0UL, long>>{}) == "00000000");
+}
+
 Signature mode_kernel(const char* name) {
     static const Image image = compiled(R"(
         namespace dev { enum class Mode { nearest, linear, cubic, lanczos = 64, automatic = -1, mode_count = 65 }; }
@@ -264,6 +292,18 @@ TEST_CASE("an enum does not pass for one of its name whose numbers mean other th
         enum class Mode { nearest, linear, cubic = -1 };
         check_mode_refused<Mode>("has cubic = -1, and the kernel's has cubic = 2");
     }
+}
+
+TEST_CASE("a last enumerator that has moved is refused unless it counts the others") {
+    const Image image = compiled(R"(
+        enum class Op { sum, min, product, max };
+        enum class Mix { add, multiply, blend };
+        __global__ void op(Op) {}
+        __global__ void mix(Mix) {})");
+    enum class Op { sum, min, max };
+    enum class Mix { add, blend };
+    check_says(packed(image.kernel("op"), Op::max), {"has max = 2"});
+    check_says(packed(image.kernel("mix"), Mix::blend), {"has blend = 1"});
 }
 
 TEST_CASE("a host's copy of an enum passes in another style and with fewer enumerators") {
