@@ -25,6 +25,7 @@ struct MemoryIndex {
         const Memory* memory{nullptr};
         std::size_t bytes{0};
         std::weak_ptr<const Memory> hold;
+        std::optional<Memory::Home> home;  ///< here, so that a launch reads no more than the entry
     };
 
     /// The caller holds the lock, which keeps the entry's memory from dying.
@@ -51,7 +52,7 @@ std::shared_ptr<const Memory> make_memory(Parts&&... parts) {
         const std::uint64_t start = device_address(memory->data());
         index.by_address.erase(index.by_address.lower_bound(start),
                                index.by_address.lower_bound(start + memory->bytes()));
-        index.by_address[start] = {memory.get(), memory->bytes(), memory};
+        index.by_address[start] = {memory.get(), memory->bytes(), memory, memory->home()};
     }
     return memory;
 }
@@ -225,14 +226,10 @@ void Memory::add_from_other_streams(std::vector<std::shared_ptr<const Memory>>& 
             lock.lock();
         }
         const MemoryIndex::Entry* entry = index.find(address);
-        if (entry == nullptr) {
-            continue;
-        }
-        const Memory& memory = *entry->memory;
-        const auto is_it = [&](const auto& one) { return one.get() == &memory; };
-        if (memory.stream_ &&
-            (memory.stream_->native() != stream || &memory.context() != &context) &&
+        const auto is_it = [&](const auto& one) { return one.get() == entry->memory; };
+        if (entry != nullptr && entry->home && *entry->home != Home{&context, stream} &&
             std::ranges::none_of(found, is_it)) {
+            found.reserve(8);
             // In place at once, since the last hold must not be dropped under the lock.
             found.emplace_back() = entry->hold.lock();
             if (!found.back()) {

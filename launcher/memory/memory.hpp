@@ -10,6 +10,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace gantry::detail {
@@ -55,6 +56,12 @@ public:
 
     /// Freeing any other waits for the device.
     [[nodiscard]] bool is_stream_ordered() const noexcept { return stream_.has_value(); }
+
+    /// The stream in whose order it is freed, if there is one.
+    using Home = std::pair<const Context*, CUstream>;
+    [[nodiscard]] std::optional<Home> home() const noexcept {
+        return stream_ ? std::optional{Home{context_.get(), stream_->native()}} : std::nullopt;
+    }
 
     /// What its free waits for. other_streams.cpp keeps them, and has their lock.
     [[nodiscard]] LastUses& last_uses() const noexcept { return last_uses_; }

@@ -17,8 +17,11 @@ struct UsesLock {
 };
 
 bool is_over(const LastUse& use) {
-    return !use.event->context().exists() ||
-           has_finished(driver().event_query, use.event->handle());
+    if (!use.event->context().exists()) {
+        return true;
+    }
+    const UncapturedScope scope{use.event->context()};
+    return has_finished(driver().event_query, use.event->handle());
 }
 
 }  // namespace
@@ -35,9 +38,8 @@ void OtherStreamsMemory::record_use() const {
     if (capture_of(*context_, stream_).is_active) {
         return;
     }
-    const UncapturedScope scope{*context_};
     LastUse use{};
-    driver().stream_id(stream_, &use.stream_id);
+    call_on(*context_, stream_, driver().stream_id, stream_, &use.stream_id);
     const auto is_here = [&](const LastUse& one) { return one.stream_id == use.stream_id; };
 
     const std::scoped_lock lock{immortal<UsesLock>().mutex};
@@ -60,7 +62,7 @@ void OtherStreamsMemory::record_use() const {
     for (const auto& memory : used_) {
         memory->last_uses().push_back(use);
     }
-    driver().event_record(use.event->handle(), stream_);
+    call_on(*context_, stream_, driver().event_record, use.event->handle(), stream_);
 }
 
 void wait_for_uses(CUstream stream, const LastUses& uses) {

@@ -40,8 +40,8 @@ public:
 
 private:
     std::shared_ptr<const Context> context_;
-    Image image_;
     mutable Pointees pointees_;  ///< which outlast the unloading, since that waits for the kernels
+    Image image_;
     mutable std::mutex mutex_;
     mutable std::map<CodeRef, Owned<CUmodule>> loaded_;
     mutable std::map<std::pair<CodeRef, std::string>, Lazy<std::shared_ptr<const KernelBounds>>>

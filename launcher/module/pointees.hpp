@@ -21,13 +21,18 @@ public:
         std::shared_ptr<const void> owner;
     };
 
+    /// False for most modules, whose writes then take no lock.
+    [[nodiscard]] bool has_had_any() const noexcept {
+        return has_had_any_.load(std::memory_order_relaxed);
+    }
+
     /// For `bytes` that were written at `start`, and that have `added` in them. Gives those that
     /// they have overwritten.
     [[nodiscard]] std::vector<Held> replace(std::uint64_t start, std::span<const std::byte> bytes,
                                             std::vector<Held> added);
 
 private:
-    std::atomic<bool> has_had_any_{false};  ///< so that writes to most modules take no lock
+    std::atomic<bool> has_had_any_{false};
     std::mutex mutex_;
     std::map<std::uint64_t, Held> by_place_;
 };

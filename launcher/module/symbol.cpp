@@ -92,6 +92,18 @@ std::vector<Pointees::Held> replace_pointees(const SymbolState& symbol,
     return symbol.module->pointees().replace(start, values, std::move(added));
 }
 
+/// The stream's earlier kernels may still use the old ones.
+[[gnu::noinline]] void replace_pointees_on(CUstream stream, const SymbolState& symbol,
+                                           std::span<const std::byte> values,
+                                           DeviceSpan<std::byte> to) {
+    const std::vector<Pointees::Held> old = replace_pointees(symbol, values, to);
+    OtherStreamsMemory memory{symbol.module->context(), stream};
+    for (const Pointees::Held& one : old) {
+        memory.add(one.value);
+    }
+    memory.mark_as_used();
+}
+
 void write_now(const SymbolState& symbol, std::span<const std::byte> from,
                DeviceSpan<std::byte> to) {
     check_can_copy_now();
@@ -165,13 +177,8 @@ void write_variable(const SymbolState& symbol, std::span<const std::byte> from,
         check_same_device(*Access::state(*stream), symbol.module->context(), symbol.label);
         check_values(symbol, from, to.size(), stream->native());
         upload_on(*Access::state(*stream), from, to, Vetted::yes);
-        if (const auto old = replace_pointees(symbol, from, to); !old.empty()) {
-            // The stream's earlier kernels may still use them.
-            OtherStreamsMemory memory{symbol.module->context(), stream->native()};
-            for (const Pointees::Held& one : old) {
-                memory.add(one.value);
-            }
-            memory.mark_as_used();
+        if (!symbol.fit.pointers.empty() || symbol.module->pointees().has_had_any()) [[unlikely]] {
+            replace_pointees_on(stream->native(), symbol, from, to);
         }
     }
 }

@@ -197,7 +197,7 @@ TEST_CASE("one instance of a template does not pass for another that has the sam
         __global__ void boxed(Boxed<Point>) {}
         __global__ void rows(float (*)[4]) {})");
     const auto takes = [&](const char* kernel, auto value) {
-        return packed(image.kernel(kernel), value).size() == 2 * sizeof value;
+        return packed(image.kernel(kernel), value).find("argument") == std::string::npos;
     };
     struct Gain {
         Fixed<8> factor;

@@ -49,7 +49,9 @@ const Node* Parser::whole() {
 }
 
 bool Parser::take(std::string_view prefix) noexcept {
-    const bool found = rest_.starts_with(prefix);
+    // Most tries fail at the first character, which takes no call of memcmp.
+    const bool found =
+        (prefix.empty() || rest_.starts_with(prefix.front())) && rest_.starts_with(prefix);
     rest_.remove_prefix(found ? prefix.size() : 0);
     return found;
 }
