@@ -17,19 +17,19 @@
 namespace gantry::detail {
 namespace {
 
-std::string folded(std::string_view name) {
+std::string without_style(std::string_view name) {
     return lower_case(replaced(name, "_", ""));
 }
 
 bool are_one_name(std::string_view one, std::string_view other) {
-    return folded(one) == folded(other);
+    return without_style(one) == without_style(other);
 }
 
 /// A copy may follow another style: `linear`, `kLinear` and `FILTER_LINEAR`, or `mul` and
 /// `multiply`.
 bool are_called_alike(std::string_view one, std::string_view other) {
-    std::string shorter = folded(one);
-    std::string longer = folded(other);
+    std::string shorter = without_style(one);
+    std::string longer = without_style(other);
     if (shorter.size() > longer.size()) {
         std::swap(shorter, longer);
     }
@@ -93,7 +93,7 @@ std::optional<std::string> enum_difference(const Type& host, const Type& device)
     std::map<std::string, const Enumerator*> by_name;
     for (const Enumerator& their : *device.enumerators) {
         by_value.emplace(low_bits(their), &their);
-        by_name.emplace(folded(their.name), &their);
+        by_name.emplace(without_style(their.name), &their);
     }
     std::optional<std::string> first_other;
     std::ptrdiff_t agreement = 0;
@@ -103,7 +103,7 @@ std::optional<std::string> enum_difference(const Type& host, const Type& device)
             return std::any_of(
                 first, last, [&](const auto& one) { return is_like(one.second->name, our.name); });
         };
-        if (const auto namesake = by_name.find(folded(our.name));
+        if (const auto namesake = by_name.find(without_style(our.name));
             namesake != by_name.end() && !any_is(are_one_name)) {
             const Enumerator& their = *namesake->second;
             if (!is_end_mark(our, *host.enumerators) || !is_end_mark(their, *device.enumerators)) {

@@ -12,16 +12,21 @@ namespace gantry::detail {
 template <class Range>
 using ElementOf = std::remove_cvref_t<decltype(*std::data(std::declval<Range&>()))>;
 
+/// One that says so is believed, since the standard's concept is slow to check.
+template <class Iterator>
+concept ContiguousIterator =
+    std::is_same_v<typename Iterator::iterator_concept, std::contiguous_iterator_tag> ||
+    std::contiguous_iterator<Iterator>;
+
 /// A vector, array, string or span in host memory.
 template <class Range>
 concept HostRange = requires(Range& range) {
-    { std::begin(range) } -> std::contiguous_iterator;
+    { std::begin(range) } -> ContiguousIterator;
     std::data(range);
     std::size(range);
 };
 
-/// For a `HostRange`, which is slow to check again.
-template <class Range>
+template <HostRange Range>
 auto host_bytes(Range& range) noexcept {
     using Element = std::remove_pointer_t<decltype(std::data(range))>;
     using Byte = std::conditional_t<std::is_const_v<Element>, const std::byte, std::byte>;
