@@ -16,7 +16,7 @@ build fuzz build-fuzz
 cd build-fuzz
 mkdir -p "${all[@]/#/corpus/}" findings
 cp ../tests/cases/sources/program.* corpus/host_code
-cp ../tests/cases/abi/format-1.lock corpus/lock
+cp ../tests/cases/abi/format-?.lock corpus/lock
 cp ../tests/cases/workbench/format-1.tuning.json corpus/tuning
 capture=../tests/cases/workbench/format-2.capture
 tail -c "$(od -An -j32 -N8 -tu8 "$capture" | tr -d ' ')" "$capture" >corpus/capture/seed

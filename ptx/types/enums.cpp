@@ -98,10 +98,11 @@ std::optional<std::string> enum_difference(const Type& host, const Type& device)
     std::optional<std::string> first_other;
     std::ptrdiff_t agreement = 0;
     for (const Enumerator& our : *host.enumerators) {
-        const auto [first, last] = by_value.equal_range(low_bits(our));
-        const auto any_is = [&, first = first, last = last](const auto& is_like) {
-            return std::any_of(
-                first, last, [&](const auto& one) { return is_like(one.second->name, our.name); });
+        const auto at_value = by_value.equal_range(low_bits(our));
+        const auto any_is = [&](const auto& is_like) {
+            return std::any_of(at_value.first, at_value.second, [&](const auto& one) {
+                return is_like(one.second->name, our.name);
+            });
         };
         if (const auto namesake = by_name.find(without_style(our.name));
             namesake != by_name.end() && !any_is(are_one_name)) {
@@ -112,11 +113,12 @@ std::optional<std::string> enum_difference(const Type& host, const Type& device)
             }
         } else if (any_is(are_called_alike)) {
             ++agreement;
-        } else if (first != last && !is_end_mark(our, *host.enumerators)) {
+        } else if (at_value.first != at_value.second && !is_end_mark(our, *host.enumerators)) {
             --agreement;
-            first_other = first_other.value_or(fmt::format(
-                "has {} = {}, where the kernel's {} has {}", printable(our.name), our.value,
-                printable(TypeText{device.spelling}.name), printable(first->second->name)));
+            first_other = first_other.value_or(
+                fmt::format("has {} = {}, where the kernel's {} has {}", printable(our.name),
+                            our.value, printable(TypeText{device.spelling}.name),
+                            printable(at_value.first->second->name)));
         }
     }
     // An enum may rename its enumerators and stay the same. One of another scope needs most alike.
