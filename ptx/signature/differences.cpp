@@ -164,10 +164,12 @@ TypeDifference compare_cores(const Type& before, const Type& after, const Versio
 
 /// 0 if it is not known.
 std::size_t alignment_behind(const Type& pointer, const Definitions* definitions) {
+    if (pointer.pointee_alignment != 0) {
+        return pointer.pointee_alignment;
+    }
     const Type* defined = struct_in(pointer, definitions);
-    if (pointer.pointee_alignment != 0 || defined == nullptr) {
-        return pointer.pointee_alignment != 0 ? pointer.pointee_alignment
-                                              : core_of(pointer).alignment;
+    if (defined == nullptr) {
+        return core_of(pointer).alignment;
     }
     return defined->kind == Kind::integer ? defined->size : defined->alignment;
 }

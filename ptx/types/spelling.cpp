@@ -27,8 +27,7 @@ std::vector<std::string_view> list_items(std::string_view list) {
     int depth = 0;
     for (std::size_t i = 0; i <= list.size(); ++i) {
         const char c = i == list.size() ? ',' : list[i];
-        depth += static_cast<int>(c == '<' || c == '(' || c == '{') -
-                 static_cast<int>(c == '>' || c == ')' || c == '}');
+        depth += bracket_change(c);
         if (c == ',' && depth == 0) {
             start = std::min(list.find_first_not_of(' ', start), i);
             items.push_back(list.substr(start, i - start));

@@ -7,6 +7,12 @@
 /// C++ names as text, which compilers and people write in different ways.
 namespace gantry::detail {
 
+/// 1 for a bracket that opens in a name, -1 for one that closes, and otherwise 0.
+constexpr int bracket_change(char c) noexcept {
+    return static_cast<int>(c == '<' || c == '(' || c == '{') -
+           static_cast<int>(c == '>' || c == ')' || c == '}');
+}
+
 /// Drops a balanced group, such as a parameter list, from the end of `text`.
 std::string_view without_last_group(std::string_view text, char open, char close);
 

@@ -180,8 +180,7 @@ TypeText::TypeText(std::string_view spelling) noexcept {
         if (depth == 0 && starts_declarator(spelling.substr(end))) {
             break;
         }
-        depth += static_cast<int>(c == '<' || c == '(' || c == '{') -
-                 static_cast<int>(c == '>' || c == ')' || c == '}');
+        depth += bracket_change(c);
     }
     qualifiers = spelling.substr(0, start);
     name = without_trailing_qualifiers(spelling.substr(start, end - start));

@@ -245,9 +245,7 @@ Product described(detail::Job job, const detail::Arch& arch, detail::Worker& wor
             }
         }
     }
-    SourceNames names = names_in(texts);
-    names.may_align_typedefs = names.may_align_typedefs || names_in(job.flags).may_align_typedefs;
-    SourceInterface source{interface_of(job, image, names, compiler),
+    SourceInterface source{interface_of(job, image, names_in(texts, job.flags), compiler),
                            architectures_to_try(job, texts, compiler.dependencies(), image),
                            job.header_search.compiler};
     source.interface.open_templates = std::move(open_templates);

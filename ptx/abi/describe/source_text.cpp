@@ -99,12 +99,14 @@ std::vector<std::string> users_texts(const detail::Job& job,
     return texts;
 }
 
-SourceNames names_in(std::span<const std::string> texts) {
+SourceNames names_in(std::span<const std::string> texts, std::span<const std::string> flags) {
+    const auto has_align = [](std::string_view text) {
+        return text.find("align") != std::string_view::npos;
+    };
     const NameSet marks = device_marks_in(texts);
-    SourceNames names;
+    SourceNames names{.may_align_typedefs = std::ranges::any_of(texts, has_align) ||
+                                            std::ranges::any_of(flags, has_align)};
     for (std::string_view code : texts) {
-        names.may_align_typedefs =
-            names.may_align_typedefs || code.find("align") != std::string_view::npos;
         for_each_statement(code, [&](std::span<const OpenScope> scopes, Tokens statement) {
             note_function(names, scopes, statement);
         });

@@ -39,10 +39,10 @@ struct SourceNames {
     /// Each function's names with their namespaces, which an `extern "C"` symbol leaves out.
     std::map<std::string, std::set<std::string>, std::less<>> functions{};
 
-    /// False if no text has "align" in it, which spares most sources a compile.
+    /// False if no text or flag has "align" in it, which spares most sources a compile.
     bool may_align_typedefs{false};
 };
 
-SourceNames names_in(std::span<const std::string> texts);
+SourceNames names_in(std::span<const std::string> texts, std::span<const std::string> flags);
 
 }  // namespace gantry::abi
