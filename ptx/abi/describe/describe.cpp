@@ -70,7 +70,7 @@ void sort_entries(std::vector<Entry>& entries) {
 class Describer {
 public:
     Describer(const Image& image, const SourceFacts* facts, const SourceNames& names)
-        : facts_{facts}, names_{&names}, table_{facts, names.may_align_typedefs} {
+        : facts_{facts}, names_{&names}, table_{facts, names} {
         for (const Signature& kernel : image.kernels()) {
             add_kernel(*detail::Access::state(kernel));
         }
@@ -124,6 +124,7 @@ private:
         const detail::KnownParams known = known_params_of(kernel);
         KernelEntry entry{detail::clean_text(kernel.name), lasting_symbol(kernel.symbol),
                           known.knowledge, kernel.bounds};
+        entry.argument_types = table_.enums_in_arguments(kernel.name);
         entry.params.reserve(kernel.params.size());
         for (std::size_t i = 0; i < kernel.params.size(); ++i) {
             const Param& param = kernel.params[i];
@@ -131,10 +132,18 @@ private:
                 names_->may_align_typedefs
                     ? Route::to_parameter(written_name_of(kernel), i, interface_.kernels.size() + 1)
                     : Route{};
+            const Route route = route_to(kernel, i);
+            const Type& in_symbol = *kernel.known.params[i].type;
+            const bool is_spelled =
+                kernel.known.knowledge >= Knowledge::types && !in_symbol.is_unresolved;
+            const std::string written =
+                is_spelled ? table_.written_type(*known.params[i].type, {}, in_symbol.spelling)
+                           : table_.written_type(*known.params[i].type,
+                                                 Route::to_parameter(written_name_of(kernel), i));
+            table_.add_types_in(entry.argument_types, written);
             entry.params.push_back(table_.member_for(known.params[i], param.offset(), param.size(),
-                                                     route_to(kernel, i), own));
+                                                     route, own, written));
         }
-        entry.argument_types = table_.enums_in_arguments(kernel.name);
         interface_.kernels.push_back(std::move(entry));
     }
 
@@ -156,10 +165,13 @@ private:
             return;
         }
         const Route route = facts_ == nullptr ? Route{} : Route::to_variable(name);
-        Member value = table_.member_for(declared, 0, variable.size, route, route);
+        const std::string written = table_.written_type(*declared.type, route);
+        Member value = table_.member_for(declared, 0, variable.size, route, route, written);
+        std::vector<std::string> mentioned = table_.enums_in_arguments(name);
+        table_.add_types_in(mentioned, written);
         interface_.variables.push_back({detail::clean_text(name), lasting_symbol(variable.symbol),
                                         variable.space, std::move(value), variable.is_managed,
-                                        table_.enums_in_arguments(name)});
+                                        std::move(mentioned)});
     }
 
     const SourceFacts* facts_;

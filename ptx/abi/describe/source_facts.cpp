@@ -42,6 +42,7 @@ struct __gantry_nth<_K, _I, void(_A, _R...)> : __gantry_nth<_K, _I - 1, void(_R.
 template <class _T> __device__ _T* __gantry_steppable(_T*, char (*)[sizeof(_T)] = 0);
 __device__ char* __gantry_steppable(const void*);
 template <int _N> struct __gantry_number;
+template <class _T> struct __gantry_spelled;
 template <class _T> __device__ _T& __gantry_without_typedef(int _T::*);
 template <class _T> __device__ __gantry_number<alignof(decltype(__gantry_without_typedef((int _T::*)0)))>*
 __gantry_alignment(_T*, char (*)[sizeof(_T)] = 0);
@@ -64,6 +65,9 @@ std::string parameters_for(const Route& route) {
     std::string type = route.start;
     for (const std::string& member : route.members) {
         type = fmt::format("decltype(__gantry_core<{}>::__type::{})", type, member);
+    }
+    if (route.is_for_spelling) {
+        return fmt::format("void*, __gantry_spelled<__gantry_peel<{}>::__type>*", type);
     }
     if (route.stars) {
         return fmt::format("void*, __gantry_number<alignof(decltype({}(({}& (*)())0)()))>*",
@@ -158,8 +162,12 @@ bool add_shown_structs(SourceFacts& facts, std::span<const Route> routes, const 
     std::size_t route = first_argument_in(detail::name_of(symbol));
     for (std::size_t i = 0; i + 1 < told.size() && route < routes.size(); i += 2, ++route) {
         const detail::TypeRef& shown = told[i].type->element;
-        const std::size_t alignment = first_argument_in((*spelled)[i + 1]->spelling);
-        if (routes[route].stars) {
+        const std::string_view second = (*spelled)[i + 1]->spelling;
+        const std::size_t alignment = first_argument_in(second);
+        if (routes[route].is_for_spelling) {
+            const std::size_t start = second.find('<') + 1;
+            facts.spellings.emplace(routes[route], second.substr(start, second.rfind('>') - start));
+        } else if (routes[route].stars) {
             facts.alignments.emplace(routes[route], alignment);
         } else if (shown && (shown->kind == detail::Kind::record || shown->enumerators) &&
                    (*spelled)[i]->element) {
@@ -200,6 +208,12 @@ Route Route::then(const std::string& member) const {
 Route Route::to_pointee(std::size_t count) const {
     Route asking = *this;
     asking.stars = count;
+    return asking;
+}
+
+Route Route::to_spelling() const {
+    Route asking = *this;
+    asking.is_for_spelling = true;
     return asking;
 }
 

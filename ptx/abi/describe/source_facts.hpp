@@ -32,6 +32,9 @@ struct Route {
     /// If it is set, the route asks only for the alignment of what this many `*` give.
     std::optional<std::size_t> stars{};
 
+    /// Whether it asks only for the type's spelling, with no pointers around it.
+    bool is_for_spelling{false};
+
     [[nodiscard]] static Route to_type(std::string_view name);
 
     /// The compiler has one instance of a template for all spellings of a type. So a route keeps
@@ -42,6 +45,7 @@ struct Route {
 
     [[nodiscard]] Route then(const std::string& member) const;
     [[nodiscard]] Route to_pointee(std::size_t count) const;
+    [[nodiscard]] Route to_spelling() const;
 
     /// False for a lambda, or a type that is local to a function.
     [[nodiscard]] bool can_be_written() const;
@@ -54,6 +58,7 @@ struct SourceFacts {
     std::map<Route, detail::TypeRef>
         shown{};  ///< structs and enums, with their scopes and alignments
     std::map<Route, std::size_t> alignments{};  ///< for the routes that ask for no more
+    std::map<Route, std::string> spellings{};   ///< likewise
     std::set<Route> dead_ends{};                ///< that do not compile
     bool restrict_is_volatile{false};
 };

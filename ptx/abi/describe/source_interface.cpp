@@ -184,7 +184,7 @@ std::vector<std::string> architectures_to_try(const detail::Job& job,
 using detail::Product;
 
 /// Part of the cache key. Raise it whenever the same source would get another description.
-constexpr unsigned describe_recipe = 6;
+constexpr unsigned describe_recipe = 7;
 
 /// Each pointer in a chain of structs takes one more compile.
 constexpr int max_pointer_depth = 32;

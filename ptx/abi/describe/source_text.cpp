@@ -4,6 +4,7 @@
 #include "ptx/compile/host_code/outline.hpp"
 #include "ptx/text/characters.hpp"
 #include "ptx/text/text_encoding.hpp"
+#include "ptx/types/spelling.hpp"
 
 #include <fmt/core.h>
 
@@ -110,6 +111,7 @@ SourceNames names_in(std::span<const std::string> texts, std::span<const std::st
         for_each_statement(code, [&](std::span<const OpenScope> scopes, Tokens statement) {
             note_function(names, scopes, statement);
         });
+        names.may_point_to_members |= detail::condensed(code).find("::*") != std::string::npos;
         for (std::string_view token; !(token = take_cpp_token(code)).empty();) {
             if (marks.contains(token)) {
                 take_declared_names(names.on_device, code);

@@ -41,6 +41,9 @@ struct SourceNames {
 
     /// False if no text or flag has "align" in it, which spares most sources a compile.
     bool may_align_typedefs{false};
+
+    /// Likewise if none has `::*`.
+    bool may_point_to_members{false};
 };
 
 SourceNames names_in(std::span<const std::string> texts, std::span<const std::string> flags);

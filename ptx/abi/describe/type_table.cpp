@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <tuple>
 
 // NOLINTBEGIN(misc-no-recursion): every reader bounds the depth of its types
@@ -50,36 +51,58 @@ void set_definition(StoredType& stored, const std::string& key) {
     stored.definition = key == TypeText{stored.spelling}.name ? "" : key;
 }
 
-/// The names among the template arguments in `name` that may be those of enums or structs:
-/// `n::Mode` and `Bit`, of `Tag<(n::Mode)1, Flags<Bit>, int>`.
-std::set<std::string> names_in_arguments(std::string_view name) {
-    std::set<std::string> names;
-    const std::string text =
-        name.find('<') == std::string_view::npos ? "" : detail::without_anonymous_scopes(name);
-    std::vector<std::size_t> starts;  // of the item that is being read, in each bracket
-    for (std::size_t at = 0; (at = text.find_first_of("<(,)>", at)) != std::string::npos; ++at) {
-        if (text[at] != '<' && text[at] != '(' && !starts.empty()) {
-            const std::size_t start = std::min(text.find_first_not_of(' ', starts.back()), at);
-            const std::string_view item =
-                TypeText{std::string_view{text}.substr(start, at - start)}.name;
-            if (detail::is_identifier(item.substr(item.rfind(':') + 1)) &&
-                !detail::standard_type(item) && item != "true" && item != "false") {
-                names.emplace(item);
-            }
-            starts.pop_back();
+/// The length of the name that the text starts with: `n::Box<int>::Mode`.
+std::size_t qualified_name_size(std::string_view text) {
+    int depth = 0;
+    std::size_t end = 0;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        const char c = text[at];
+        if (depth == 0 && c != '<' && c != ':' && !detail::is_identifier_char(c)) {
+            break;
         }
-        if (text[at] != '>' && text[at] != ')') {
-            starts.push_back(at + 1);
+        depth += c == '<' || depth != 0 ? detail::bracket_change(c) : 0;
+        end = depth == 0 && c != ':' ? at + 1 : end;
+    }
+    return end;
+}
+
+/// The names in a type that may be those of enums or structs: `n::Mode`, `Flags<Bit>` and `Bit`, of
+/// `void (*)(Flags<Bit>, int n::Mode::*)`.
+std::set<std::string> type_names_in(std::string_view spelling) {
+    constexpr auto words = std::to_array<std::string_view>(
+        {"const", "volatile", "__restrict__", "unsigned", "signed", "noexcept", "true", "false"});
+    std::set<std::string> names;
+    const std::string whole = detail::without_anonymous_scopes(spelling);
+    for (std::size_t at = 0; at < whole.size(); ++at) {
+        if (at != 0 && std::string_view{"<( "}.find(whole[at - 1]) == std::string_view::npos) {
+            continue;
+        }
+        const std::string_view rest = std::string_view{whole}.substr(at);
+        const std::string_view name = rest.substr(0, qualified_name_size(rest));
+        if (detail::is_identifier(name.substr(0, 1)) &&
+            !rest.substr(name.size()).starts_with('(') && !detail::standard_type(name) &&
+            std::ranges::count(words, name) == 0) {
+            names.emplace(name);
         }
     }
     return names;
 }
 
+/// Those in its template arguments: `n::Mode`, of `Tag<(n::Mode)1, int>`.
+std::set<std::string> names_in_arguments(std::string_view name) {
+    return type_names_in(name.substr(std::min(name.find('<'), name.size())));
+}
+
+bool is_to_member(std::string_view spelling) {
+    return spelling.find("::*") != std::string_view::npos;
+}
+
 }  // namespace
 
 Member TypeTable::member_for(const detail::Declared& declared, std::size_t offset, std::size_t size,
-                             const Route& route, const Route& own) {
+                             const Route& route, const Route& own, std::string_view written) {
     StoredType stored = stored_type(declared.type, route, false);
+    stored.resolved = is_to_member(written) ? detail::clean_text(written) : "";
     stored.pointee_alignment = pointee_alignment(*declared.type, route, own);
     stored.size = size;
     if (const TypeRef& resolved = declared.type->resolved) {
@@ -148,7 +171,7 @@ std::size_t TypeTable::pointee_alignment(const Type& type, const Route& route, c
     const Type* last_pointer = nullptr;
     std::size_t stars = 0;
     std::size_t depth = type.spelling.ends_with('&') ? 0 : 1;
-    for (const Type* layer = &type; may_align_typedefs_ && layer->element;
+    for (const Type* layer = &type; names_->may_align_typedefs && layer->element;
          layer = layer->element.get(), ++depth) {
         if (layer->kind == Kind::pointer) {
             last_pointer = layer;
@@ -180,11 +203,43 @@ std::vector<std::string> TypeTable::enums_in_arguments(std::string_view name) {
     std::vector<std::string> keys;
     for (const std::string& candidate : names_in_arguments(facts_ == nullptr ? "" : name)) {
         const Route route = Route::to_type(candidate);
-        if (const TypeRef shown = shown_at(route); shown && shown->enumerators) {
+        if (const TypeRef shown = candidate.ends_with('>') ? nullptr : shown_at(route);
+            shown && shown->enumerators) {
             keys.push_back(key_of(shown, route));
         }
     }
     return keys;
+}
+
+void TypeTable::add_types_in(std::vector<std::string>& keys, std::string_view spelling) {
+    for (const std::string& candidate : type_names_in(facts_ == nullptr ? "" : spelling)) {
+        const Route route = Route::to_type(candidate);
+        const TypeRef shown = shown_at(route);
+        std::string key =
+            shown && shown->enumerators ? key_of(shown, route) : key_behind_pointer(route);
+        if (!key.empty() && std::ranges::count(keys, key) == 0) {
+            keys.push_back(std::move(key));
+        }
+    }
+}
+
+// Debug information has a pointer to a member as a `long` or an unnamed struct, and has no scopes
+// in the type of a function.
+std::string TypeTable::written_type(const Type& type, const Route& route, std::string_view known) {
+    const Type& core = core_of(type);
+    const std::string name = name_in(core);
+    const bool may_be_to_member =
+        names_->may_point_to_members && (name == "long" || name == "struct");
+    if (facts_ == nullptr ||
+        (core.kind != Kind::function && !may_be_to_member && !is_to_member(known))) {
+        return {};
+    }
+    if (const Route asking = route.to_spelling(); known.empty() && asking.can_be_written()) {
+        routes_.insert(asking);
+        const auto found = facts_->spellings.find(asking);
+        known = found == facts_->spellings.end() ? std::string_view{} : found->second;
+    }
+    return std::string{core.kind == Kind::function || is_to_member(known) ? known : ""};
 }
 
 /// A struct among them may be what it leads to, as in `SharedArrays<Item>`. Debug information
@@ -195,12 +250,8 @@ std::vector<std::string> TypeTable::argument_types_of(const Type& type, const Ro
         const TypeRef shown = shown_at(route);
         name = shown ? name_in(*shown) : "";
     }
-    std::vector<std::string> keys = enums_in_arguments(name);
-    for (const std::string& candidate : names_in_arguments(name)) {
-        if (std::string key = key_behind_pointer(Route::to_type(candidate)); !key.empty()) {
-            keys.push_back(std::move(key));
-        }
-    }
+    std::vector<std::string> keys;
+    add_types_in(keys, std::string_view{name}.substr(std::min(name.find('<'), name.size())));
     return keys;
 }
 
@@ -227,8 +278,8 @@ std::string TypeTable::key_of(const TypeRef& type, const Route& route) {
     } else if (type->has_members) {
         definition.alignment = type->alignment;
         definition.has_members = true;
-        definition.members = members_of(*type, route);
         definition.argument_types = argument_types_of(*type, route);
+        add_members(definition, *type, route);
     }
     return keys_[type] = add(name_in(*type), std::move(definition));
 }
@@ -249,14 +300,13 @@ void TypeTable::flatten(std::vector<FlatMember>& flat, const Type& type, std::si
     }
 }
 
-std::vector<Member> TypeTable::members_of(const Type& type, const Route& route) {
+void TypeTable::add_members(Type& definition, const Type& type, const Route& route) {
     std::vector<FlatMember> flat;
     flatten(flat, type, 0, {});
     std::map<std::string_view, std::size_t> counts;
     for (const FlatMember& one : flat) {
         ++counts[one.member->name];
     }
-    std::vector<Member> members;
     for (const auto& [member, offset, base] : flat) {
         const bool is_hidden = !base.empty() && counts[member->name] > 1;
         const std::string step =
@@ -264,10 +314,12 @@ std::vector<Member> TypeTable::members_of(const Type& type, const Route& route) 
         const Route inner = facts_ != nullptr ? route.then(step) : route;
         StoredType stored = stored_type(member->type, inner, true);
         stored.pointee_alignment = pointee_alignment(*member->type, inner, inner);
-        members.push_back({detail::clean_text(member->name), offset,
-                           reader_.read(std::move(stored)), member->first_bit});
+        const std::string written = written_type(*member->type, inner);
+        add_types_in(definition.argument_types, written);
+        stored.resolved = is_to_member(written) ? detail::clean_text(written) : "";
+        definition.members.push_back({detail::clean_text(member->name), offset,
+                                      reader_.read(std::move(stored)), member->first_bit});
     }
-    return members;
 }
 
 /// Debug information has no scopes, so two structs may have one name. The second gets " #2".
@@ -307,17 +359,22 @@ void TypeTable::finish(Interface& interface) {
             member.type = reader_.read(std::move(stored));
         }
     };
+    const auto settle_keys = [&](std::vector<std::string>& keys) {
+        for (std::string& key : keys) {
+            key = key.starts_with(waiting_mark) ? keys_behind_pointers_.at(key.substr(1)) : key;
+        }
+    };
     for (KernelEntry& kernel : interface.kernels) {
         std::ranges::for_each(kernel.params, settle);
+        settle_keys(kernel.argument_types);
     }
     for (VariableEntry& variable : interface.variables) {
         settle(variable.value);
+        settle_keys(variable.argument_types);
     }
     for (auto& entry : types_) {
         std::ranges::for_each(entry.second.members, settle);
-        for (std::string& key : entry.second.argument_types) {
-            key = key.starts_with(waiting_mark) ? keys_behind_pointers_.at(key.substr(1)) : key;
-        }
+        settle_keys(entry.second.argument_types);
     }
     interface.types = std::move(types_);
     interface.untold_alignments = std::move(untold_alignments_);

@@ -22,7 +22,7 @@ void add_opaque_structs(std::set<std::string>& names, std::span<const Member> me
         const Type& type = member.type->resolved ? *member.type->resolved : *member.type;
         const Type& core = core_of(type);
         if (core.kind != Kind::named || core.name.empty() || is_function_pointer(type) ||
-            is_bit_field(type) || detail::is_complex(core.name)) {
+            core.name.ends_with("::") || is_bit_field(type) || detail::is_complex(core.name)) {
             continue;
         }
         const Type* found = definition_of(type, types);

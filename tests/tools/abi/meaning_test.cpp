@@ -183,6 +183,47 @@ TEST_CASE("an enum counts where it is only a template argument") {
     }
 }
 
+TEST_CASE("a struct or enum counts where a type only mentions it") {
+    for (const char* user : {
+             "__global__ void k(Set<n::Box<float>> s) {}",
+             "__global__ void k(Set<Set<const n::Box<n::Box<int>>*>>* s) {}",
+             "__global__ void k(void (*f)(const n::Item&)) {}",
+             "extern \"C\" __global__ void k(n::Item (*f)(int)) {}",
+             "struct S { void (*f[2])(int, n::Box<int>*); }; __global__ void k(S s) {}",
+             "__device__ void (*f)(void (*)(n::Item)); __global__ void k() {}",
+             "__global__ void k(int n::Item::*m) {}",
+             "extern \"C\" __global__ void k(void (n::Item::*m)()) {}",
+             "struct S { int n::Item :: *m; }; __global__ void k(const S* s) {}",
+             "__constant__ int n::Item::*m; __global__ void k() {}",
+         }) {
+        const auto source = [&](const char* members) {
+            return fmt::format(
+                "namespace n {{ struct Item {{ int {0}; }}; template <class T> struct Box {{ T t; "
+                "int {0}; }}; }}\n"
+                "template <class> struct Set {{ unsigned bits; }};\n{1}",
+                members, user);
+        };
+        const Outcome turned = diff_of(source("a, b"), source("b, a"), ".cu");
+        CHECK_MESSAGE(turned.status == 1, std::string{user});
+        check_says(turned.out, {"in struct n::", "members a and b swapped"});
+        const Outcome same = diff_of(source("a, b"), source("a; int b"), ".cu");
+        CHECK_MESSAGE((same.status == 0 && same.err.empty()), std::string{user}, same.err);
+    }
+    const std::vector<Edit> edits{
+        {"enumerated", "enum class @_e { a }; K @(void (*f)(@_e)) {}",
+         "enum class @_e { a = 1 }; K @(void (*f)(@_e)) {}", "break renumbered"},
+        {"member_type", "struct @_s { int a; float b; }; K @(int @_s::*m) {}",
+         "struct @_s { int a; float b; }; K @(float @_s::*m) {}", "break retyped"},
+        {"owner",
+         "struct @_a { int x; }; struct @_b { float y; int x; }; struct @_s { int @_a::*m; }; K "
+         "@(@_s s) {}",
+         "struct @_a { int x; }; struct @_b { float y; int x; }; struct @_s { int @_b::*m; }; K "
+         "@(@_s s) {}",
+         "break retyped"},
+    };
+    check_edits(edits, 1);
+}
+
 TEST_CASE("a struct is seen behind a pointer that code outside cannot name") {
     const std::vector<Edit> edits{
         {"is_private", "struct @_i { int a; }; class @_c { @_i* i; }; K @(@_c c) {}",
