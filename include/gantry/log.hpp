@@ -47,8 +47,8 @@ struct LogOptions {
 /// Sets the log of the whole process, in place of `GANTRY_LOG` and `GANTRY_LOG_FILE`. Worker
 /// processes still follow those variables. Any thread may call it, at any time.
 ///
-/// Throws `Error` with `ErrorCode::bad_input` if the file cannot be opened, and then the log stays
-/// as it was.
+/// Throws `Error` with `ErrorCode::bad_input` if the file cannot be opened or holds something
+/// other than a log, and then the log stays as it was.
 GANTRY_API void configure_log(LogOptions options);
 
 }  // namespace gantry

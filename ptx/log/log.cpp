@@ -3,6 +3,7 @@
 #include "ptx/log/spdlog_writer.hpp"
 #include "ptx/os/file.hpp"
 #include "ptx/os/process.hpp"
+#include "ptx/output/content.hpp"
 #include "ptx/text/characters.hpp"
 #include "ptx/text/fail.hpp"
 
@@ -16,8 +17,30 @@ namespace gantry {
 namespace detail {
 namespace {
 
+/// A host may have Gantry write to its own log, so this goes by the name too.
+bool holds_something_else(const std::filesystem::path& path) {
+    std::error_code ignored;
+    const std::string extension = extension_of(path);
+    if (extension == ".log" || !is_regular_file(path, ignored)) {
+        return false;
+    }
+    const OpenFile file{std::fopen(path.c_str(), "re")};
+    std::string start(telling_bytes, '\0');
+    start.resize(file ? std::fread(start.data(), 1, start.size(), file.get()) : 0);
+    const bool may_be_hosts =
+        (extension.empty() || extension == ".txt" || extension == ".out" || extension == ".err") &&
+        start.find('\0') == std::string::npos && !known_content(start);
+    return !start.empty() && !may_be_hosts && start.find("] [gantry] [") == std::string::npos;
+}
+
 /// Appends with no buffer, so each message is one `write` and processes can share the file.
 OpenFile open_log_file(const std::filesystem::path& path) {
+    if (holds_something_else(path)) {
+        fail(ErrorCode::bad_input,
+             "the log file '{}' holds something other than a log, and is left alone; name a .log "
+             "file",
+             path.string());
+    }
     OpenFile file{std::fopen(path.c_str(), "ae")};
     if (!file || std::setvbuf(file.get(), nullptr, _IONBF, 0) != 0) {
         const std::string cause = std::generic_category().message(errno);

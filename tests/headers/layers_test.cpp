@@ -44,8 +44,8 @@ bool starts_with_any(std::string_view path, std::initializer_list<std::string_vi
 /// A file may include those of its own layer, and of any before it. A new folder of ptx/ has none.
 std::ptrdiff_t layer_of(std::string_view path) {
     constexpr auto layers = std::to_array<std::string_view>(
-        {"ptx/text/", "ptx/os/", "ptx/log/", "ptx/types/", "ptx/syntax/", "ptx/image/",
-         "ptx/output/", "ptx/signature/", "ptx/bounds/", "ptx/check/", "ptx/compile/", "ptx/abi/",
+        {"ptx/text/", "ptx/os/", "ptx/types/", "ptx/syntax/", "ptx/image/", "ptx/output/",
+         "ptx/log/", "ptx/signature/", "ptx/bounds/", "ptx/check/", "ptx/compile/", "ptx/abi/",
          "launcher/driver/", "launcher/"});
     const auto* found =
         std::ranges::find_if(layers, [&](auto folder) { return path.starts_with(folder); });

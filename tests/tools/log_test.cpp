@@ -106,6 +106,29 @@ TEST_CASE("a GANTRY_LOG_FILE that cannot be opened is named with the cause") {
     CHECK(run_gantry(command_that_logs(), {setting, "GANTRY_LOG=off"}).err.empty());
 }
 
+TEST_CASE("GANTRY_LOG_FILE is added to only if it may be a log") {
+    const TempFolder folder;
+    const auto after_logging = [&](const char* name, const std::string& content) {
+        const auto file = folder.write(name, content);
+        const Outcome outcome = run_gantry(
+            command_that_logs(), {"GANTRY_LOG=debug", "GANTRY_LOG_FILE=" + file.string()});
+        CHECK(outcome.status == 0);
+        CHECK((contents_of(file) == content) == (count_of("other than a log", outcome.err) != 0));
+        return contents_of(file);
+    };
+    for (const auto& [name, content] :
+         std::to_array<std::pair<const char*, std::string>>({{"k.cu", "__global__ void k() {}\n"},
+                                                             {"a.csv", "1,2\n"},
+                                                             {"array", "\x93NUMPY"},
+                                                             {"a.out", std::string(8, '\0')}})) {
+        CHECK(after_logging(name, content) == content);
+    }
+    check_says(after_logging("host.log", "{\"level\": 1}\n"), {"\"level\"", "[gantry]"});
+    check_says(after_logging("slurm-7.out", "started\n"), {"started", "[gantry]"});
+    const std::string own = after_logging("rank.3", "");
+    CHECK(after_logging("rank.3", own).size() > own.size());
+}
+
 TEST_CASE("the log has colour only on a terminal without NO_COLOR" * doctest::skip(!has_numpy)) {
     const auto on_terminal = [](const char* setting) {
         std::vector<std::string> command = command_that_logs();
