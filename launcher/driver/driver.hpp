@@ -140,6 +140,7 @@ struct Driver {
     Call<PFN_cuArray3DCreate_v3020> array_create{library, "cuArray3DCreate"};
     Call<PFN_cuArrayDestroy_v2000> array_destroy{library, "cuArrayDestroy"};
     Call<PFN_cuArray3DGetDescriptor_v3020> array_form{library, "cuArray3DGetDescriptor"};
+    Call<PFN_cuMipmappedArrayGetLevel_v5000> mipmap_level{library, "cuMipmappedArrayGetLevel"};
     Call<PFN_cuTexObjectCreate_v5000> texture_create{library, "cuTexObjectCreate"};
     Call<PFN_cuTexObjectDestroy_v5000> texture_destroy{library, "cuTexObjectDestroy"};
     Call<PFN_cuTexObjectGetResourceDesc_v5000> texture_resource{library,

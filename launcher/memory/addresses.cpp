@@ -213,7 +213,8 @@ Reach DeviceMemory::joined(std::uint64_t address, Reach allocation, Reach wanted
 std::optional<HandleForm> DeviceMemory::form_of_handle(std::uint64_t handle,
                                                        bool is_surface) const noexcept {
     try {
-        return find_handle_form(*context(), handle, is_surface);
+        const auto found = find_texture(*context(), handle, is_surface);
+        return found ? std::optional{found->as_handle} : std::nullopt;
     } catch (...) {
         failure_ = std::current_exception();
         return HandleForm{is_surface};

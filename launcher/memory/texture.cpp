@@ -31,19 +31,22 @@ struct TextureIndex {
 /// One for each form, since the packer knows a type by its address.
 const ArgumentType* type_for(HandleForm form) {
     static constexpr std::size_t shapes = 4;
+    static constexpr std::size_t reads = 3;
     static constexpr auto types = [] {
-        std::array<ArgumentType, 3 * shapes> all{};
+        std::array<ArgumentType, 2 * reads * shapes> all{};
         for (std::size_t i = 0; i < all.size(); ++i) {
-            const auto read = static_cast<HandleForm::Read>(i / shapes);
-            all.at(i) = {.kind = ArgumentKind::handle,
-                         .size = sizeof(CUtexObject),
-                         .alignment = alignof(CUtexObject),
-                         .handle = {read == HandleForm::Read::untold,
-                                    static_cast<HandleForm::Shape>(i % shapes), read}};
+            const auto read = static_cast<HandleForm::Read>(i / shapes % reads);
+            all.at(i) = {
+                .kind = ArgumentKind::handle,
+                .size = sizeof(CUtexObject),
+                .alignment = alignof(CUtexObject),
+                .handle = {read == HandleForm::Read::untold,
+                           static_cast<HandleForm::Shape>(i % shapes), read, i >= reads * shapes}};
         }
         return all;
     }();
-    return &types.at((static_cast<std::size_t>(form.read) * shapes) +
+    return &types.at((form.is_thin ? reads * shapes : 0) +
+                     (static_cast<std::size_t>(form.read) * shapes) +
                      static_cast<std::size_t>(form.shape));
 }
 
@@ -191,12 +194,17 @@ const auto& resource_query(bool is_surface) {
     return is_surface ? driver().surface_resource : driver().texture_resource;
 }
 
-/// False for mipmaps.
-bool read_resource(const CUDA_RESOURCE_DESC& resource, FoundTexture& found) {
+/// Mipmaps give their first level.
+void read_resource(const CUDA_RESOURCE_DESC& resource, FoundTexture& found) {
     TextureForm& form = found.form;
-    if (resource.resType == CU_RESOURCE_TYPE_ARRAY) {
+    if (resource.resType == CU_RESOURCE_TYPE_MIPMAPPED_ARRAY) {
+        driver().mipmap_level(&found.store.array, resource.res.mipmap.hMipmappedArray, 0);
+    } else if (resource.resType == CU_RESOURCE_TYPE_ARRAY) {
+        found.store.array = resource.res.array.hArray;
+    }
+    if (found.store.array != nullptr) {
         CUDA_ARRAY3D_DESCRIPTOR array{};
-        driver().array_form(&array, found.store.array = resource.res.array.hArray);
+        driver().array_form(&array, found.store.array);
         form = {form.is_surface,
                 Over::array,
                 array.Format,
@@ -214,22 +222,32 @@ bool read_resource(const CUDA_RESOURCE_DESC& resource, FoundTexture& found) {
         form = {false, Over::pitched, format, channels, {width, height, 0}, pitch};
         found.store.address = address;
     }
-    return resource.resType != CU_RESOURCE_TYPE_MIPMAPPED_ARRAY;
 }
 
-std::optional<FoundTexture> texture_over(const CUDA_RESOURCE_DESC& resource, std::uint64_t handle,
-                                         bool is_surface) {
-    FoundTexture found{{.is_surface = is_surface}, {}};
-    TextureForm& form = found.form;
-    if (!read_resource(resource, found) || form.channel().is_opaque()) {
-        return std::nullopt;
+/// A view may give the elements another format, and may choose layers.
+HandleForm viewed_form(TextureForm form, const CUDA_RESOURCE_VIEW_DESC& view) {
+    if (view.format > CU_RES_VIEW_FORMAT_FLOAT_4X32) {
+        form.format = 0;  // compressed
+    } else if (view.format >= CU_RES_VIEW_FORMAT_FLOAT_1X16) {
+        form.format = CU_AD_FORMAT_FLOAT;
+    } else if (view.format != CU_RES_VIEW_FORMAT_NONE) {
+        form.format = view.format >= CU_RES_VIEW_FORMAT_UINT_1X32 ? CU_AD_FORMAT_UNSIGNED_INT32
+                                                                  : CU_AD_FORMAT_UNSIGNED_INT8;
     }
+    if ((form.array_flags & CUDA_ARRAY3D_LAYERED) != 0) {
+        form.extent[2] = view.lastLayer - view.firstLayer + 1;
+    }
+    return form.as_handle();
+}
+
+FoundTexture texture_over(const CUDA_RESOURCE_DESC& resource, std::uint64_t handle,
+                          bool is_surface) {
+    FoundTexture found{{.is_surface = is_surface}};
+    TextureForm& form = found.form;
+    read_resource(resource, found);
+    CUDA_RESOURCE_VIEW_DESC view{};
     if (!is_surface) {
-        CUDA_RESOURCE_VIEW_DESC view{};
         driver().texture_view(&view, handle);
-        if (view.format != CU_RES_VIEW_FORMAT_NONE || view.firstLayer != 0) {
-            return std::nullopt;
-        }
         CUDA_TEXTURE_DESC sampling{};
         driver().texture_sampling(&sampling, handle);
         std::ranges::copy(sampling.addressMode, form.address_modes.begin());
@@ -237,6 +255,11 @@ std::optional<FoundTexture> texture_over(const CUDA_RESOURCE_DESC& resource, std
         form.filter = sampling.filterMode;
         form.flags = sampling.flags;
     }
+    const bool has_view =
+        view.format != CU_RES_VIEW_FORMAT_NONE || view.firstLayer != 0 || view.width != 0;
+    found.as_handle = has_view ? viewed_form(form, view) : form.as_handle();
+    found.is_plain = !has_view && !form.channel().is_opaque() &&
+                     resource.resType != CU_RESOURCE_TYPE_MIPMAPPED_ARRAY;
     return found;
 }
 
@@ -283,8 +306,8 @@ std::shared_ptr<const TextureState> TextureState::with_handle(const Context& con
     return found == index.by_handle.end() ? nullptr : found->second.lock();
 }
 
-std::optional<HandleForm> find_handle_form(const Context& context, std::uint64_t handle,
-                                           bool is_surface) {
+std::optional<FoundTexture> find_texture(const Context& context, std::uint64_t handle,
+                                         bool is_surface) {
     const ContextScope scope{context};
     CUDA_RESOURCE_DESC resource{};
     const CUresult result = resource_query(is_surface).attempt(&resource, handle);
@@ -292,21 +315,6 @@ std::optional<HandleForm> find_handle_form(const Context& context, std::uint64_t
         return std::nullopt;
     }
     resource_query(is_surface).check(result);
-    const std::optional<FoundTexture> found = texture_over(resource, handle, is_surface);
-    if (!found) {
-        return HandleForm{is_surface};
-    }
-    HandleForm form = found->form.as_handle();
-    // Programs give one row a height of 1, and one layer a depth of 1, and then read it either way.
-    if (found->form.extent[1] == 1 || found->form.extent[2] == 1) {
-        form.shape = HandleForm::Shape::untold;
-    }
-    return form;
-}
-
-std::optional<FoundTexture> find_texture(std::uint64_t handle, bool is_surface) {
-    CUDA_RESOURCE_DESC resource{};
-    resource_query(is_surface)(&resource, handle);
     return texture_over(resource, handle, is_surface);
 }
 

@@ -56,18 +56,16 @@ private:
 };
 // NOLINTEND(*-special-member-functions)
 
-/// For an object that anyone has made. Nothing if the context has none of that kind with this
-/// handle.
-std::optional<HandleForm> find_handle_form(const Context& context, std::uint64_t handle,
-                                           bool is_surface);
-
 struct FoundTexture {
     TextureForm form;
-    TextureStore store;
+    TextureStore store{};
+    HandleForm as_handle{};
+    bool is_plain{true};  ///< with no mipmaps, view or packed format, so that `form` tells it all
 };
 
-/// For such a handle, with the context current. Nothing if no `TextureForm` describes it, as for
-/// mipmaps.
-std::optional<FoundTexture> find_texture(std::uint64_t handle, bool is_surface);
+/// For an object that anyone has made. Nothing if the context has none of that kind with this
+/// handle.
+std::optional<FoundTexture> find_texture(const Context& context, std::uint64_t handle,
+                                         bool is_surface);
 
 }  // namespace gantry::detail

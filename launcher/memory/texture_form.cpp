@@ -51,6 +51,20 @@ std::string_view ignored_option(const TextureForm& form, const TextureOptions& o
     return {};
 }
 
+HandleForm::Shape shape_of(const TextureForm& form) noexcept {
+    using Shape = HandleForm::Shape;
+    if ((form.array_flags & CUDA_ARRAY3D_CUBEMAP) != 0) {
+        // To a surface instruction, its faces are layers.
+        return form.is_surface ? Shape::images : Shape::cubemap;
+    }
+    if ((form.array_flags & CUDA_ARRAY3D_LAYERED) != 0) {
+        return form.extent[1] == 0 ? Shape::rows : Shape::images;
+    }
+    return form.over == TextureForm::Over::linear
+               ? Shape::linear
+               : static_cast<Shape>(3 - std::ranges::count(form.extent, 0U));
+}
+
 }  // namespace
 
 NumberFormat TextureForm::channel() const noexcept {
@@ -68,15 +82,19 @@ Box TextureForm::box() const {
 
 HandleForm TextureForm::as_handle() const noexcept {
     using Read = HandleForm::Read;
-    const auto dimensions = over == Over::linear ? 0 : 3 - std::ranges::count(extent, 0U);
-    const bool has_layers = (array_flags & (CUDA_ARRAY3D_LAYERED | CUDA_ARRAY3D_CUBEMAP)) != 0;
+    using Shape = HandleForm::Shape;
     // Integers of 32 bits never become floats, whatever the flag says.
     const bool gives_integers = channel().kind == Kind::integer &&
                                 (channel().size == 4 || (flags & CU_TRSF_READ_AS_INTEGER) != 0);
     const Read read = gives_integers ? Read::integers : Read::floats;
-    return {is_surface,
-            has_layers ? HandleForm::Shape::other : static_cast<HandleForm::Shape>(dimensions),
-            is_surface ? Read::untold : read};
+    const Shape shape = shape_of(*this);
+    // An H100 reads zeros from a 3D texture of one slice as 2D, and from a 2D surface of one row as
+    // 1D.
+    const bool is_thin =
+        shape == Shape::image
+            ? !is_surface && extent[1] == 1
+            : extent[2] == 1 && (shape == Shape::images || (is_surface && shape == Shape::volume));
+    return {is_surface, shape, is_surface || channel().is_opaque() ? Read::untold : read, is_thin};
 }
 
 TextureForm form_of(Texel texel) {

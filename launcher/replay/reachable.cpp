@@ -241,17 +241,18 @@ void Reachable::add_texture(const Context& context, std::size_t param, std::size
     const bool is_known = std::ranges::any_of(launch_->textures, [&](const CapturedTexture& one) {
         return one.param == param && one.link.at == at;
     });
-    if (is_known || address_in(handle.data()) == 0 ||
-        !find_handle_form(context, address_in(handle.data()), is_surface)) {
+    const std::uint64_t number = address_in(handle.data());
+    const auto found =
+        is_known || number == 0 ? std::nullopt : find_texture(context, number, is_surface);
+    if (!found) {
         return;
     }
     std::string name =
         argument.bytes.size() == 8 ? argument.name : fmt::format("{}[byte {}]", argument.name, at);
-    const auto found = find_texture(address_in(handle.data()), is_surface);
     std::optional<std::size_t> region;
-    if (found && found->store.array == nullptr) {
+    if (found->is_plain && found->store.array == nullptr) {
         region = region_at(found->store.address, [&] { return name; });
-    } else if (found) {
+    } else if (found->is_plain) {
         const auto same = std::ranges::find(areas_, found->store.array, &Area::array);
         region = static_cast<std::size_t>(same - areas_.begin());
         if (same == areas_.end()) {
@@ -260,12 +261,13 @@ void Reachable::add_texture(const Context& context, std::size_t param, std::size
             areas_.push_back({.address = 0, .array = found->store.array, .rows = rows});
         }
     }
-    const std::size_t offset = found && region ? found->store.address - areas_[*region].address : 0;
-    if (!found || !region ||
+    const std::size_t offset = region ? found->store.address - areas_[*region].address : 0;
+    if (!region ||
         found->form.box().reach() > launch_->regions[*region].before.blob.size - offset) {
         launch_->lost.push_back(fmt::format("{} is a texture or a surface {}", name,
-                                            found ? "over memory that is not one allocation"
-                                                  : "with mipmaps, a view or a packed format"));
+                                            found->is_plain
+                                                ? "over memory that is not one allocation"
+                                                : "with mipmaps, a view or a packed format"));
         std::ranges::fill(handle, std::byte{});
         return;
     }

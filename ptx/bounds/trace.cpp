@@ -16,11 +16,15 @@ std::optional<HandleForm> handle_taken_by(const PtxOpcode& opcode) {
     if (!is_surface && name != "tex" && name != "tld4" && name != "txq") {
         return std::nullopt;
     }
-    HandleForm form{is_surface, name.ends_with('q') ? Shape::untold : Shape::other};
+    HandleForm form{is_surface};
     if (opcode.has(".1d")) {
         form.shape = !is_surface && opcode.types[1].is_integer() ? Shape::linear : Shape::row;
     } else if (opcode.has(".2d") || opcode.has(".3d")) {
         form.shape = opcode.has(".2d") ? Shape::image : Shape::volume;
+    } else if (opcode.has(".a1d") || opcode.has(".a2d")) {
+        form.shape = opcode.has(".a1d") ? Shape::rows : Shape::images;
+    } else if (opcode.has(".cube") || opcode.has(".acube")) {
+        form.shape = Shape::cubemap;
     }
     if (!is_surface && form.shape != Shape::untold) {
         form.read =

@@ -43,8 +43,7 @@ public:
 
     /// For a struct, a buffer, or a second type for one parameter.
     [[gnu::noinline]] void check_argument(std::size_t index, const Argument& argument) const {
-        if (is_buffer_of(memory_->context(), argument) || argument.is_empty_view() ||
-            has_members_judged_by_use(argument)) {
+        if (is_buffer_of(memory_->context(), argument) || argument.is_empty_view()) {
             return;
         }
         if (argument.type->kind == ArgumentKind::handle) {
@@ -60,8 +59,10 @@ public:
         }
         const auto& pointers = pointers_of(index, argument);
         for (std::size_t i = 0; i < pointers.size(); ++i) {
-            check_pointer(index, argument, i, address_in(argument.bytes + pointers[i].offset),
-                          pointers[i].alignment);
+            if (pointers[i].is_in_tensor_map || !has_members_judged_by_use(argument)) {
+                check_pointer(index, argument, i, address_in(argument.bytes + pointers[i].offset),
+                              pointers[i].alignment);
+            }
         }
     }
 
@@ -81,10 +82,11 @@ private:
     [[gnu::cold, gnu::noinline]] void judge_pointer(std::size_t index, const Argument& argument,
                                                     std::size_t member,
                                                     const AddressInfo& info) const {
-        if (has_members_judged_by_use(argument) || (are_accesses_known_ && info.ends_allocation)) {
+        const PointerMember& place = pointers_of(index, argument)[member];
+        if (!place.is_in_tensor_map && (has_members_judged_by_use(argument) ||
+                                        (are_accesses_known_ && info.ends_allocation))) {
             return;
         }
-        const PointerMember& place = pointers_of(index, argument)[member];
         const LocatedPointer pointer{place, address_in(argument.bytes + place.offset), info};
         const bool needs_name = info.ends_allocation && place.path.empty();
         if (!is_usable(pointer, needs_name ? name_of_param(*signature_, index) : "")) {
@@ -213,8 +215,9 @@ bool is_called_an_end(std::string_view name) noexcept {
 
 bool is_usable(const LocatedPointer& pointer, std::string_view name) noexcept {
     const auto& [member, address, info] = pointer;
-    return info.ends_allocation ? is_called_an_end(member.path.empty() ? name : member.path)
-                                : !info.is_refused() && address % member.alignment == 0;
+    return info.ends_allocation && !member.is_in_tensor_map
+               ? is_called_an_end(member.path.empty() ? name : member.path)
+               : !info.is_refused() && address % member.alignment == 0;
 }
 
 }  // namespace gantry::detail

@@ -18,7 +18,10 @@ bool suits_use(HandleForm given, HandleForm wanted) noexcept {
     const auto agree = []<class Part>(Part one, Part other) {
         return one == other || one == Part::untold || other == Part::untold;
     };
-    return given.is_surface == wanted.is_surface && agree(given.shape, wanted.shape) &&
+    using Shape = HandleForm::Shape;
+    const Shape flattened = given.shape == Shape::image ? Shape::row : Shape::image;
+    return given.is_surface == wanted.is_surface &&
+           (agree(given.shape, wanted.shape) || (given.is_thin && wanted.shape == flattened)) &&
            agree(given.read, wanted.read);
 }
 
@@ -63,7 +66,8 @@ std::string_view handle_noun(HandleForm form) {
 }
 
 std::string handle_form_text(HandleForm form) {
-    constexpr std::array before{"", "1D ", "2D ", "3D ", "layered or cubemap ", ""};
+    constexpr std::array before{"",         "1D ", "2D ", "3D ", "layered 1D ", "layered 2D ",
+                                "cubemap ", ""};
     constexpr std::array after{"", " that gives floats", " that gives integers"};
     return fmt::format("a {}{}{}{}", before.at(static_cast<std::size_t>(form.shape)),
                        handle_noun(form),

@@ -413,6 +413,13 @@ std::string address_text(const AddressInfo& info, std::string_view device, Calle
 
 std::string pointer_text(const LocatedPointer& pointer, std::string_view device, Caller caller) {
     const auto& [member, address, info] = pointer;
+    if (member.is_in_tensor_map) {
+        return fmt::format("{} a tensor map of {:#x}, which is {}",
+                           member.path.empty() ? "is" : "has at " + printable(member.path), address,
+                           info.kind == AddressInfo::Kind::other_device
+                               ? address_text(info, device, caller)
+                               : "memory that has been freed");
+    }
     return fmt::format(
         "{} to {:#x}, which is {}",
         member.path.empty() ? "points" : fmt::format("has {} pointing", printable(member.path)),

@@ -153,10 +153,24 @@ bool same_number(const Type& host, const Type& device) {
            !names_differ(host, device) && !enum_difference(host, device);
 }
 
-bool same_scalar(const Type& host, const Type& device) {
+/// Of the pointees that have been compared, since many pointers may lead to one pair.
+using Verdicts = std::map<std::pair<const Type*, const Type*>, std::optional<std::string>>;
+
+std::optional<std::string> compare_elements(const Type& host, const Type& device, Verdicts& known);
+
+const std::optional<std::string>& compare_pointees(const Type& host, const Type& device,
+                                                   Verdicts& known) {
+    const auto [verdict, is_new] = known.try_emplace({host.element.get(), device.element.get()});
+    if (is_new) {
+        verdict->second = compare_elements(*host.element, *device.element, known);
+    }
+    return verdict->second;
+}
+
+bool same_scalar(const Type& host, const Type& device, Verdicts& known) {
     if (device.kind == Kind::pointer) {
         return host.is_address ||
-               (host.kind == Kind::pointer && !element_difference(*host.element, *device.element));
+               (host.kind == Kind::pointer && !compare_pointees(host, device, known));
     }
     return is_number(host) && same_number(host, device);
 }
@@ -179,8 +193,18 @@ std::vector<Leaf> leaves_with(const Type& type, const std::vector<Leaf>& unknown
     return leaves;
 }
 
+/// Empty unless both are pointers, and what they lead to differs in more than its name.
+std::string difference_behind(const Type* our, const Type* their, Verdicts& known) {
+    std::string text;
+    for (; text.empty() && our->kind == Kind::pointer && their->kind == Kind::pointer;
+         our = our->element.get(), their = their->element.get()) {
+        text = compare_pointees(*our, *their, known).value_or("");
+    }
+    return text;
+}
+
 /// Either may be null, where its side has no more.
-std::string leaf_difference(const Leaf* our, const Leaf* their) {
+std::string leaf_difference(const Leaf* our, const Leaf* their, Verdicts& known) {
     const std::size_t at = std::min(our == nullptr ? SIZE_MAX : our->offset,
                                     their == nullptr ? SIZE_MAX : their->offset);
     const bool is_ours = our != nullptr && our->offset == at;
@@ -194,10 +218,8 @@ std::string leaf_difference(const Leaf* our, const Leaf* their) {
             return fmt::format("has {} at byte {}, which {}", leaf_text(*our), at, *difference);
         }
     }
-    const bool are_pointers = is_ours && is_theirs && our->type->element && their->type->element;
     const std::string behind =
-        are_pointers ? element_difference(*our->type->element, *their->type->element).value_or("")
-                     : "";
+        is_ours && is_theirs ? difference_behind(our->type, their->type, known) : "";
     if (!behind.empty()) {
         return fmt::format("has {} at byte {}, and what that points to {}", leaf_text(*our), at,
                            behind);
@@ -247,9 +269,9 @@ bool is_handle(const Type& host, const Type* device) {
     return is_to_undefined(host) && (device == nullptr || is_to_undefined(*device));
 }
 
-}  // namespace
+std::optional<std::string> compare_leaves(const Type& host, const Type& device, Verdicts& known);
 
-std::optional<std::string> layout_difference(const Type& host, const Type& device) {
+std::optional<std::string> compare_layouts(const Type& host, const Type& device, Verdicts& known) {
     if (host.size == 0 || device.size == 0) {
         return std::nullopt;
     }
@@ -257,10 +279,10 @@ std::optional<std::string> layout_difference(const Type& host, const Type& devic
         return fmt::format("has {}, and the kernel's has {}", counted(host.size, "byte"),
                            device.size);
     }
-    return member_difference(host, device);
+    return compare_leaves(host, device, known);
 }
 
-std::optional<std::string> member_difference(const Type& host, const Type& device) {
+std::optional<std::string> compare_leaves(const Type& host, const Type& device, Verdicts& known) {
     if (host.is_sized_only) {
         return std::nullopt;
     }
@@ -274,13 +296,13 @@ std::optional<std::string> member_difference(const Type& host, const Type& devic
     std::vector<Leaf> theirs = comparable_leaves(all_device, all_host);
     drop_fillers(ours, theirs);
     drop_fillers(theirs, ours);
-    // The elements of an array of pointers would each compare what they point at.
+    // The elements of an array of enums would each compare their enumerators.
     std::pair<const Type*, const Type*> agreed;
     const auto [our, their] =
         std::ranges::mismatch(ours, theirs, [&](const Leaf& a, const Leaf& b) {
             const std::pair types{a.type, b.type};
             return a.offset == b.offset &&
-                   (std::exchange(agreed, types) == types || same_scalar(*a.type, *b.type));
+                   (std::exchange(agreed, types) == types || same_scalar(*a.type, *b.type, known));
         });
     if (our == ours.end() && their == theirs.end()) {
         for (const Spelling spelled : {plain_path, caseless_path}) {
@@ -291,7 +313,51 @@ std::optional<std::string> member_difference(const Type& host, const Type& devic
         return bit_field_difference(host, device);
     }
     return leaf_difference(our == ours.end() ? nullptr : &*our,
-                           their == theirs.end() ? nullptr : &*their);
+                           their == theirs.end() ? nullptr : &*their, known);
+}
+
+std::optional<std::string> compare_elements(const Type& host, const Type& device, Verdicts& known) {
+    if (matches_any(host) || matches_any(device)) {
+        return std::nullopt;
+    }
+    if (host.kind == Kind::long_double) {
+        return "is not one that device code has";
+    }
+    if (same_scalar(host, device, known) ||
+        (host.kind == Kind::function && device.kind == host.kind)) {
+        return std::nullopt;
+    }
+    if (are_other_instances(host, device) || have_other_rows(host, device)) {
+        return "";
+    }
+    if (same_name(host, device)) {
+        const auto difference = enum_difference(host, device);
+        return difference ? difference : compare_layouts(host, device, known);
+    }
+    if (is_structural(host) && is_structural(device) && !compare_layouts(host, device, known)) {
+        return std::nullopt;
+    }
+    if (host.kind == Kind::array) {
+        return compare_elements(*host.element, device, known);
+    }
+    return device.kind == Kind::array ? compare_elements(host, *device.element, known) : "";
+}
+
+}  // namespace
+
+std::optional<std::string> layout_difference(const Type& host, const Type& device) {
+    Verdicts known;
+    return compare_layouts(host, device, known);
+}
+
+std::optional<std::string> member_difference(const Type& host, const Type& device) {
+    Verdicts known;
+    return compare_leaves(host, device, known);
+}
+
+std::optional<std::string> element_difference(const Type& host, const Type& device) {
+    Verdicts known;
+    return compare_elements(host, device, known);
 }
 
 std::optional<std::string> object_difference(const Type& host, const Type& device) {
@@ -311,32 +377,6 @@ bool is_blob(const Type& host) {
     return host.kind == Kind::array && host.element->size == 1 && is_integer(*host.element);
 }
 
-std::optional<std::string> element_difference(const Type& host, const Type& device) {
-    if (matches_any(host) || matches_any(device)) {
-        return std::nullopt;
-    }
-    if (host.kind == Kind::long_double) {
-        return "is not one that device code has";
-    }
-    if (same_scalar(host, device) || (host.kind == Kind::function && device.kind == host.kind)) {
-        return std::nullopt;
-    }
-    if (are_other_instances(host, device) || have_other_rows(host, device)) {
-        return "";
-    }
-    if (same_name(host, device)) {
-        const auto difference = enum_difference(host, device);
-        return difference ? difference : layout_difference(host, device);
-    }
-    if (is_structural(host) && is_structural(device) && !layout_difference(host, device)) {
-        return std::nullopt;
-    }
-    if (host.kind == Kind::array) {
-        return element_difference(*host.element, device);
-    }
-    return device.kind == Kind::array ? element_difference(host, *device.element) : "";
-}
-
 std::vector<PointerMember> pointers_in(const Type& host, const Type& device) {
     const std::vector<Leaf> theirs = leaves_of(device);
     std::vector<PointerMember> pointers;
@@ -348,6 +388,15 @@ std::vector<PointerMember> pointers_in(const Type& host, const Type& device) {
         if (leaf.type != nullptr && leaf.size == 8 && is_data_pointer(*leaf.type, read_as) &&
             !(is_member && is_handle(*leaf.type, read_as))) {
             pointers.push_back({leaf.offset, pointee_alignment(*leaf.type, read_as), leaf.path});
+        }
+    }
+    // The layout of a tensor map is the driver's own, but it starts with its tensor's address.
+    for (const Leaf& part : named_parts_of(host)) {
+        if (part.type->is_tensor_map) {
+            const bool needs_name = part.path.empty() && part.type != &host;
+            pointers.push_back({part.offset, 1,
+                                needs_name ? fmt::format("byte {}", part.offset) : part.path,
+                                true});
         }
     }
     return pointers;

@@ -30,6 +30,7 @@ struct PointerMember {
     std::size_t offset;
     std::size_t alignment;  ///< that its pointee needs, or 1
     std::string path;       ///< `rows[2].data`; empty for an argument that is itself a pointer
+    bool is_in_tensor_map{false};  ///< so no access through it is ever followed
 };
 
 /// The data pointers in an argument that fits its parameter.

@@ -6,11 +6,17 @@
 #include "ptx/types/standard_types.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
-// NOLINTBEGIN(misc-no-recursion): as deep as the host's types, whose `Reach` ends every cycle
+// NOLINTBEGIN(misc-no-recursion): as deep as the host's types, whose `Nesting` ends every cycle
 namespace gantry::detail {
 namespace {
+
+/// Structs that point to each other would otherwise be read once for each way to reach them.
+using ReadTypes = std::map<const ArgumentType*, TypeRef>;
+
+TypeRef read_once(const ArgumentType& type, ReadTypes& read);
 
 /// The last identifier in the compiler's spelling of a member's address.
 std::string member_name(std::string_view mention) {
@@ -26,14 +32,15 @@ bool is_empty_struct(const ArgumentType& type) {
     return list.reading == MemberList::Reading::done && list.members.empty();
 }
 
-TypeRef member_type(const ArgumentType& type) {
-    const TypeRef member = host_type(type);
+TypeRef member_type(const ArgumentType& type, ReadTypes& read) {
+    const TypeRef member = read_once(type, read);
     const bool is_storage = member->kind == Kind::record && is_blob(*member);
     return is_storage ? share({.size = member->size}) : member;
 }
 
 /// Members with no address become one of unknown type, up to the next that has one.
-std::vector<Member> host_members(std::span<const ArgumentMember> listed, std::size_t size) {
+std::vector<Member> host_members(std::span<const ArgumentMember> listed, std::size_t size,
+                                 ReadTypes& read) {
     std::vector<Member> members;
     std::size_t end = 0;
     bool has_gap = false;
@@ -48,7 +55,8 @@ std::vector<Member> host_members(std::span<const ArgumentMember> listed, std::si
             continue;
         }
         close_gap(member.offset);
-        members.push_back({member_name(member.mention), member.offset, member_type(*member.type)});
+        members.push_back(
+            {member_name(member.mention), member.offset, member_type(*member.type, read)});
         end = std::max(end, member.offset + member.type->size);
     }
     close_gap(size);
@@ -95,28 +103,27 @@ TypeRef host_integer(const ArgumentType& type) {
     return share(std::move(integer));
 }
 
-TypeRef host_composite(const ArgumentType& type) {
+TypeRef host_composite(const ArgumentType& type, ReadTypes& read) {
     Type composite = named_host_type(type);
     if (type.kind == ArgumentKind::array) {
         composite.kind = Kind::array;
-        composite.element = host_type(*type.element);
+        composite.element = read_once(*type.element, read);
         if (type.size == 0) {
             composite.spelling = composite.element->spelling;
         }
     } else if (!composite.is_standard) {
         composite.kind = Kind::record;
         const MemberList list = type.members == nullptr ? MemberList{} : type.members();
+        composite.is_tensor_map = type.is_tensor_map;
         composite.is_sized_only = list.reading == MemberList::Reading::declined;
         composite.has_members = list.reading == MemberList::Reading::done;
-        composite.members = host_members(list.members, type.size);
+        composite.members = host_members(list.members, type.size, read);
         add_bit_fields(composite.members, list.probed);
     }
     return share(std::move(composite));
 }
 
-}  // namespace
-
-TypeRef host_type(const ArgumentType& type) {
+TypeRef read_anew(const ArgumentType& type, ReadTypes& read) {
     switch (type.kind) {
         case ArgumentKind::nothing:
             return standard_type("void");
@@ -136,14 +143,14 @@ TypeRef host_type(const ArgumentType& type) {
         case ArgumentKind::long_double:
             return standard_type("long double");
         case ArgumentKind::pointer: {
-            const TypeRef element = host_type(*type.element);
+            const TypeRef element = read_once(*type.element, read);
             return pointer_to(element, element->spelling.empty() ? "" : element->spelling + "*");
         }
         case ArgumentKind::function:
             return bare(Kind::function);
         case ArgumentKind::array:
         case ArgumentKind::object:
-            return host_composite(type);
+            return host_composite(type, read);
         case ArgumentKind::handle:
             return share(
                 {.kind = Kind::integer,
@@ -155,6 +162,21 @@ TypeRef host_type(const ArgumentType& type) {
             break;
     }
     return bare(Kind::unknown);
+}
+
+TypeRef read_once(const ArgumentType& type, ReadTypes& read) {
+    TypeRef& known = read[&type];
+    if (!known) {
+        known = read_anew(type, read);
+    }
+    return known;
+}
+
+}  // namespace
+
+TypeRef host_type(const ArgumentType& type) {
+    ReadTypes read;
+    return read_anew(type, read);
 }
 
 }  // namespace gantry::detail

@@ -85,6 +85,7 @@ struct Type {
     bool is_union{false};
     bool is_standard{false};    ///< a vector or complex type, which means no more than its members
     bool is_sized_only{false};  ///< a host struct whose name and members are not to be compared
+    bool is_tensor_map{false};  ///< the host's `TensorMap`
 
     /// Of an enum. Debug information tells them all, and the host's compiler some.
     std::shared_ptr<const std::vector<Enumerator>> enumerators{};

@@ -130,6 +130,10 @@ inline void check_wrong_handles(const Device& gpu) {
             Scene{1, integers.native()}, out);
     const Texture one_row{gpu, CudaArray<std::array<int, 4>>{gpu, 4, 1}};
     module.kernel("sample_ints").launch({1, 1}, one_row.native(), 0, gpu.allocate<int>(1));
+    module.kernel("sample_ints").launch({1, 1}, one_row, 0, gpu.allocate<int>(1));
+    refused("fetch", {"is a 2D texture"}, one_row.native(), out);
+    const Texture one_slice{gpu, CudaArray<float>{gpu, 4, 4, 1}};
+    refused("sample", {"is a 3D texture"}, one_slice.native(), 0, 0, out);
     module.kernel("either").launch({1, 1}, image.native(), false, out);
 
     module.kernel("either").launch({1, 1}, image, false, out);

@@ -320,6 +320,52 @@ TEST_CASE("the struct behind a member's pointer is compared too") {
                {"(extents) at byte 8, and what that points to has columns at byte 0"});
 }
 
+namespace linked {
+struct Level3 {
+    const turned::Extent* extent;
+};
+struct Level2 {
+    Level3* next;
+};
+struct Level1 {
+    Level2** next;
+};
+struct Level0 {
+    Level1* next[2];
+};
+
+/// Each way through it is one of 24^4.
+struct Node {
+    Node *a, *b, *c, *d, *e, *f, *g, *h, *i, *j, *k, *l;
+    const Node *m, *n, *o, *p, *q, *r, *s, *t, *u, *v, *w, *x;
+};
+}  // namespace linked
+
+TEST_CASE("structs are compared through the pointers of four members") {
+    const auto chain_to = [](const std::string& members) {
+        return compile(Source::text("struct Extent { int " + members + R"(; };
+            struct Level3 { const Extent* extent; };
+            struct Level2 { Level3* next; };
+            struct Level1 { Level2** next; };
+            struct Level0 { Level1* next[2]; };
+            __global__ void k(Level0 first) { printf("%d", (*first.next[1]->next)->next->extent->rows); })"))
+            .kernel("k");
+    };
+    CHECK_NOTHROW(ParamPacker{chain_to("columns, rows")}.push(linked::Level0{}));
+    check_says(packed(chain_to("rows, columns"), linked::Level0{}),
+               {"(next[0]) at byte 0",
+                "(extent) at byte 0, and what that points to has columns at byte 0"});
+
+    const Signature walk = compile(Source::text(R"(
+        struct Node {
+            Node *a, *b, *c, *d, *e, *f, *g, *h, *i, *j, *k, *l;
+            const Node *m, *n, *o, *p, *q, *r, *s, *t, *u, *v, *w, *x;
+        };
+        __global__ void k(Node root) { root.a->b = root.c; })"))
+                               .kernel("k");
+    CHECK_NOTHROW(ParamPacker{walk}.push(linked::Node{}));
+}
+
 TEST_CASE("padding that is written out and empty structs are no members") {
     struct Written {
         char mark;

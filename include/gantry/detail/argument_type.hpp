@@ -17,6 +17,10 @@ struct __nv_bfloat16;
 struct __nv_bfloat162;
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
+namespace gantry {
+class TensorMap;
+}
+
 namespace gantry::detail {
 
 enum class ArgumentKind : unsigned char {
@@ -38,12 +42,13 @@ enum class ArgumentKind : unsigned char {
 
 /// What a texture or a surface is, or what an instruction takes one for.
 struct HandleForm {
-    enum class Shape : unsigned char { linear, row, image, volume, other, untold };
+    enum class Shape : unsigned char { linear, row, image, volume, rows, images, cubemap, untold };
     enum class Read : unsigned char { untold, floats, integers };
 
     bool is_surface{false};
     Shape shape{Shape::untold};
     Read read{Read::untold};
+    bool is_thin{false};  ///< it has one row, slice or layer, and can be read without that axis
 };
 
 struct ArgumentType;
@@ -91,6 +96,7 @@ struct ArgumentType {
     MemberList (*members)(){nullptr};            ///< of a class, unless it is too far away
     const char* (*enumerators)(){nullptr};  ///< of an enum: the compiler's spelling of tried values
     bool is_enum{false};
+    bool is_tensor_map{false};
     bool is_literal{false};  ///< a number that was written with no type
     HandleForm handle{};
 };
@@ -186,7 +192,8 @@ template <class T, Nesting At, bool HasSize>
 consteval ArgumentType make_argument_type() {
     constexpr ArgumentKind kind = kind_of<T>();
     constexpr bool is_class = std::is_class_v<T> || std::is_union_v<T>;
-    ArgumentType type{.kind = kind, .is_enum = std::is_enum_v<T>};
+    ArgumentType type{
+        .kind = kind, .is_enum = std::is_enum_v<T>, .is_tensor_map = std::is_same_v<T, TensorMap>};
     if constexpr (is_one_of<T, __half, __nv_bfloat16>) {
         type.size = type.alignment = 2;
     } else if constexpr (HasSize) {

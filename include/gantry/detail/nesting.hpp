@@ -2,24 +2,19 @@
 
 namespace gantry::detail {
 
-/// Where a type was met, on the way from an argument or parameter through members and pointers.
+/// Where a type was met, on the way from an argument or parameter through members and pointers. A
+/// member is at the odd number after its struct's, and what it points at is at the next even one.
 enum class Nesting : unsigned char {
-    argument,    ///< or what it points at
-    member,      ///< of such a struct
-    pointee,     ///< of such a member
-    far_member,  ///< of such a pointee
-    far_pointee  ///< whose members are not read, which ends every cycle
+    argument = 0,     ///< or what it points at
+    far_pointee = 10  ///< behind a fifth member; its own are not read, which ends every cycle
 };
 
 constexpr Nesting nesting_of_members(Nesting nesting) noexcept {
-    return nesting < Nesting::pointee ? Nesting::member : Nesting::far_member;
+    return static_cast<Nesting>(static_cast<unsigned>(nesting) | 1U);
 }
 
 constexpr Nesting nesting_of_pointee(Nesting nesting) noexcept {
-    if (nesting == Nesting::member || nesting == Nesting::far_member) {
-        return nesting == Nesting::member ? Nesting::pointee : Nesting::far_pointee;
-    }
-    return nesting;
+    return static_cast<Nesting>((static_cast<unsigned>(nesting) + 1) & ~1U);
 }
 
 }  // namespace gantry::detail

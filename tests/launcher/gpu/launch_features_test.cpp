@@ -1,3 +1,4 @@
+#include "tests/launcher/tensor_map_cases.hpp"
 #include "tests/support/gpu.hpp"
 
 #include <fmt/core.h>
@@ -220,6 +221,12 @@ TEST_CASE("a programmatic dependent launch starts early and still sees its input
     graph.update(1, other);
     graph.launch(stream);
     CHECK(gpu.download(other).back() == 42);
+}
+
+TEST_CASE("a tensor map of memory that the driver has freed is refused") {
+    if (const Device gpu = require_gpu(); is_hopper_or_later(gpu)) {
+        check_freed_tensors(gpu);
+    }
 }
 
 TEST_CASE("a tensor map loads a tile of a padded matrix") {

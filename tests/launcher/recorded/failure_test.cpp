@@ -5,6 +5,7 @@
 #include "tests/launcher/recorded/fixture.hpp"
 #include "tests/support/log.hpp"
 
+#include <bit>
 #include <set>
 
 namespace gantry::test {
@@ -30,9 +31,22 @@ void use_textures(const Device& gpu, const Stream& stream) {
     stream.copy(gpu.allocate_pitched<float>({2, 2}), array);
     const Texture texture{gpu, array};
     const Surface surface{array};
-    const detail::ContextScope scope{*detail::Access::state(gpu)->context};
-    static_cast<void>(detail::find_texture(texture.native(), false));
-    static_cast<void>(detail::find_texture(surface.native(), true));
+    const auto& context = detail::Access::state(gpu)->context;
+    const auto make_mipmapped = [&] {
+        const CUDA_RESOURCE_DESC resource{
+            .resType = CU_RESOURCE_TYPE_MIPMAPPED_ARRAY,
+            .res = {.mipmap = {std::bit_cast<CUmipmappedArray>(array.native())}},
+            .flags = 0};
+        const CUDA_TEXTURE_DESC sampling{};
+        CUtexObject handle{};
+        detail::driver().texture_create(&handle, &resource, &sampling, nullptr);
+        return handle;
+    };
+    const detail::Owned<CUtexObject> mipmapped{context, make_mipmapped,
+                                               detail::driver().texture_destroy};
+    static_cast<void>(detail::find_texture(*context, mipmapped.handle(), false));
+    static_cast<void>(detail::find_texture(*context, texture.native(), false));
+    static_cast<void>(detail::find_texture(*context, surface.native(), true));
 }
 
 void use_everything(const Image& ptx, CUcontext hosts) {

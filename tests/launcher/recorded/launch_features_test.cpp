@@ -1,4 +1,5 @@
 #include "tests/launcher/recorded/fixture.hpp"
+#include "tests/launcher/tensor_map_cases.hpp"
 #include "tests/support/toolkit.hpp"
 
 #include <array>
@@ -218,6 +219,10 @@ TEST_CASE_FIXTURE(Recorded, "a tensor map gives the driver its strides in bytes"
         gpu, gpu.allocate<int>(107), {.extents = {7, 2}, .box = {4, 1}, .strides = {100}}});
     CHECK(recording().tensor_map ==
           std::vector<std::uint64_t>{CU_TENSOR_MAP_DATA_TYPE_INT32, 7, 2, 400, 4, 1});
+}
+
+TEST_CASE_FIXTURE(Recorded, "a tensor map of freed memory is refused") {
+    check_freed_tensors(Device{});
 }
 
 TEST_CASE_FIXTURE(Recorded, "a tensor map that the hardware cannot take is explained") {

@@ -193,7 +193,7 @@ Entries module_entries() {
                                : params_in(given->extra);
                    }),
         in_context("cuTensorMapEncodeTiled",
-                   [](CUtensorMap*, CUtensorMapDataType type, cuuint32_t rank, void*,
+                   [](CUtensorMap* map, CUtensorMapDataType type, cuuint32_t rank, void* address,
                       const cuuint64_t* extents, const cuuint64_t* strides, const cuuint32_t* box,
                       const cuuint32_t*, CUtensorMapInterleave, CUtensorMapSwizzle,
                       CUtensorMapL2promotion, CUtensorMapFloatOOBfill) {
@@ -202,6 +202,7 @@ Entries module_entries() {
                        std::copy_n(strides, rank - 1, std::back_inserter(seen));
                        std::copy_n(box, rank, std::back_inserter(seen));
                        recording().tensor_map = seen;
+                       map->opaque[0] = std::bit_cast<std::uint64_t>(address);
                    }),
     };
 }

@@ -112,6 +112,11 @@ Entries texture_entries() {
         freeing("cuArrayDestroy", [](CUarray array) { destroy(array); }),
         in_context("cuArray3DGetDescriptor",
                    [](CUDA_ARRAY3D_DESCRIPTOR* form, CUarray array) { *form = array->form; }),
+        // An array stands for mipmaps of one level.
+        in_context("cuMipmappedArrayGetLevel",
+                   [](CUarray* level, CUmipmappedArray all, unsigned) {
+                       *level = std::bit_cast<CUarray>(all);
+                   }),
         in_context("cuTexObjectCreate",
                    [](CUtexObject* handle, const CUDA_RESOURCE_DESC* resource,
                       const CUDA_TEXTURE_DESC* sampling, const CUDA_RESOURCE_VIEW_DESC*) {
