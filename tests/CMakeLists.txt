@@ -195,6 +195,7 @@ gantry_test_program(gpu-tests
     launcher/gpu/reduction_test.cpp
     launcher/gpu/stream_test.cpp
     launcher/gpu/symbol_test.cpp
+    launcher/gpu/watched_variable_test.cpp
     launcher/gpu/host_texture_test.cpp
     launcher/gpu/texture_test.cpp
     launcher/gpu/vadd_test.cpp

@@ -24,7 +24,7 @@ namespace gantry {
 
 namespace detail {
 class Watcher;
-struct KernelSlot;
+class KernelSlot;
 struct VariableSlot;
 
 GANTRY_API Shared<const SymbolState> latest_symbol(const VariableSlot& slot);
@@ -51,25 +51,33 @@ struct WatchOptions {
 
     /// How often the files are checked for changes.
     std::chrono::milliseconds interval{100};
+
+    /// Whether a `__device__` variable that kernels have changed keeps its value in a new version.
+    /// If not, it starts again from its initial value and what the host has written.
+    bool keep_variables{true};
 };
 
 /// A kernel of a `WatchedModule`, which always launches the latest version. It is a thread-safe
 /// handle that is cheap to copy.
 class GANTRY_API WatchedKernel {
 public:
-    /// Launches the latest version. It queues and throws as `Kernel::launch` does.
+    /// Launches the latest version. It queues and throws as `Kernel::launch` does, and waits while
+    /// a reload copies variables.
     template <class... Args>
     void launch(const detail::LaunchCall& config, const Args&... args) const {
-        current().launch(config, args...);
+        borrow()->launch(config, args...);
     }
 
-    /// The latest version as a plain `Kernel`, which later reloads do not change.
+    /// The latest version as a plain `Kernel`, which later reloads do not change. It goes on using
+    /// that version's variables.
     [[nodiscard]] Kernel current() const;
 
 private:
     friend detail::Access;
     explicit WatchedKernel(const detail::Shared<const detail::KernelSlot>& state) noexcept
         : state_{state} {}
+
+    [[nodiscard]] detail::Shared<const Kernel> borrow() const;
 
     detail::Shared<const detail::KernelSlot> state_;
 };
@@ -153,6 +161,8 @@ public:
     }
 
 private:
+    friend detail::Access;
+
     [[nodiscard]] detail::Shared<detail::VariableSlot> variable(std::string_view name,
                                                                 const detail::ArgumentType* element,
                                                                 bool is_written) const;

@@ -10,6 +10,7 @@
 #include "ptx/os/access.hpp"
 #include "ptx/signature/variable_lookup.hpp"
 #include "ptx/text/wording.hpp"
+#include "ptx/types/demangle.hpp"
 
 #include <bit>
 #include <vector>
@@ -35,14 +36,13 @@ SymbolState open_symbol(const Module& handle, std::string_view name, Typing typi
     SymbolState symbol{
         module.pointer(), typing == Typing::typed ? with_type(found) : without_type(found), {}};
     symbol.label = "variable " + printable(symbol.variable.name);
-
-    CUmodule loaded = module->handle_of(found.code);
-    const UncapturedScope scope{module->context()};
-    CUdeviceptr address = 0;
-    driver().module_variable.about(symbol.label, &address, nullptr, loaded,
-                                   found.record->symbol.c_str());
-    symbol.memory = DeviceSpan{std::bit_cast<std::byte*>(address), symbol.variable.size};
+    symbol.memory = module->memory_of(found);
     return symbol;
+}
+
+SymbolState open_to_set(const Module& module, std::string_view name, const Argument& value) {
+    return open_symbol(module, name,
+                       value.type->kind == ArgumentKind::unchecked ? Typing::bytes : Typing::typed);
 }
 
 void check_same_size(const SymbolState& symbol, std::size_t host_bytes, std::size_t device_bytes) {
@@ -113,6 +113,21 @@ void write_now(const SymbolState& symbol, std::span<const std::byte> from,
 
 }  // namespace
 
+DeviceSpan<std::byte> ModuleState::memory_of(const LocatedVariable& variable) const {
+    const std::string& symbol = variable.record->symbol;
+    CUmodule loaded = handle_of(variable.code);
+    const UncapturedScope scope{context()};
+    CUdeviceptr address = 0;
+    driver().module_variable.about("variable " + printable(name_of(symbol)), &address, nullptr,
+                                   loaded, symbol.c_str());
+    return DeviceSpan{std::bit_cast<std::byte*>(address), variable.record->size};
+}
+
+std::vector<std::byte> bytes_to_set(const Module& module, std::string_view name,
+                                    const Argument& value) {
+    return fit_value(open_to_set(module, name, value).variable, value).bytes;
+}
+
 void keep_pointees(const SymbolState& symbol, std::span<const std::byte> content) {
     static_cast<void>(replace_pointees(symbol, content, symbol.memory));
 }
@@ -135,11 +150,9 @@ DeviceSpan<std::byte> memory_of(const SymbolState& symbol) noexcept {
 }
 
 void set_variable(std::span<const Module> modules, std::string_view name, const Argument& value) {
-    const bool is_unchecked = value.type->kind == ArgumentKind::unchecked;
     std::vector<std::pair<SymbolState, std::vector<std::byte>>> writes;
     for (const Module& module : modules) {
-        SymbolState symbol =
-            open_symbol(module, name, is_unchecked ? Typing::bytes : Typing::typed);
+        SymbolState symbol = open_to_set(module, name, value);
         check_writable(symbol.variable);
         VariableValue fitted = fit_value(symbol.variable, value);
         symbol.fit = std::move(fitted.fit);

@@ -1,8 +1,10 @@
 #include <gantry/watched_module.hpp>
 
 #include "launcher/driver/device_state.hpp"
-#include "launcher/launch/kernel.hpp"
 #include "launcher/module/jit_target.hpp"
+#include "launcher/module/kept_variables.hpp"
+#include "launcher/module/kernel_slot.hpp"
+#include "launcher/module/module_state.hpp"
 #include "launcher/module/watched_variable.hpp"
 #include "ptx/compile/watched_source.hpp"
 #include "ptx/os/access.hpp"
@@ -13,16 +15,11 @@
 #include "ptx/text/wording.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <list>
 #include <map>
 
 namespace gantry {
 namespace detail {
-
-struct KernelSlot {
-    std::atomic<std::shared_ptr<const KernelState>> latest;
-};
 
 class Versions;
 
@@ -37,7 +34,49 @@ struct VariableSlot {
 /// A write to a variable, with its own copy of the values.
 struct Setting {
     std::string name;
-    std::function<void(const Module&)> apply;
+    std::function<std::vector<std::byte>(const Module&)> apply;  ///< gives the bytes that it wrote
+};
+
+using KernelSlots = std::map<std::string, KernelSlot, std::less<>>;
+
+/// Holds up the launches of these kernels.
+class LaunchPause {
+public:
+    explicit LaunchPause(KernelSlots& slots) noexcept : slots_{&slots} {
+        for (auto& entry : slots) {
+            entry.second.pause();
+        }
+    }
+    LaunchPause(const LaunchPause&) = delete;
+    LaunchPause(LaunchPause&&) = delete;
+    LaunchPause& operator=(const LaunchPause&) = delete;
+    LaunchPause& operator=(LaunchPause&&) = delete;
+    ~LaunchPause() {
+        for (auto& entry : *slots_) {
+            entry.second.resume();
+        }
+    }
+
+    /// Whether the launches that had begun are queued within this time. One may be waiting for the
+    /// pause to end, since it can run the host's code.
+    [[nodiscard]] bool takes_effect_in(std::chrono::milliseconds time) const {
+        const auto end = std::chrono::steady_clock::now() + time;
+        while (std::ranges::any_of(*slots_, [](auto& one) { return one.second.is_borrowed(); })) {
+            if (std::chrono::steady_clock::now() > end) {
+                return false;
+            }
+            std::this_thread::sleep_for(std::chrono::microseconds{50});
+        }
+        return true;
+    }
+
+private:
+    KernelSlots* slots_;
+};
+
+struct Version {
+    Module module;
+    std::optional<KeptVariables> kept;
 };
 
 /// An editor may empty a file, or move it away, before it writes the new one.
@@ -47,29 +86,24 @@ constexpr std::chrono::milliseconds settling_time{30};
 class Versions {
 public:
     Versions(const Device& device, const std::filesystem::path& file, WatchOptions options)
-        : context_{Access::state(device)->context},
+        : device_{device},
           options_{std::move(options)},
           source_{file, options_.compile},
-          module_{load_compiled(context_, source_.compile())} {}
+          running_{load(source_.compile())} {}
 
     const KernelSlot& slot_for(std::string_view name) {
         const std::scoped_lock lock{mutex_};
         if (const auto known = slots_.find(name); known != slots_.end()) {
             return known->second;
         }
-        const Kernel kernel = module_.kernel(name);
-        KernelSlot& slot = slots_[std::string{name}];
-        slot.latest = Access::state(kernel).pointer();
-        return slot;
+        return slots_.try_emplace(std::string{name}, running_.module.kernel(name)).first->second;
     }
 
     void set(Setting setting) {
         const std::scoped_lock lock{mutex_};
-        setting.apply(module_);
-        if (!variables_.empty()) {
-            const auto symbol = find_variable(module_, setting.name, nullptr, false);
-            forget_writes(*symbol, 0, memory_of(*symbol).size(), nullptr);
-        }
+        const std::vector<std::byte> values = setting.apply(running_.module);
+        note_write(*find_variable(running_.module, setting.name, nullptr, false), 0, values,
+                   nullptr);
         std::erase_if(settings_, [&](const Setting& old) { return old.name == setting.name; });
         settings_.push_back(std::move(setting));
     }
@@ -77,12 +111,17 @@ public:
     VariableSlot& variable_for(std::string_view name, const ArgumentType* element,
                                bool is_written) {
         const std::scoped_lock lock{mutex_};
-        WatchedVariable found{module_, std::string{name}, element, is_written};
+        WatchedVariable found{running_.module, std::string{name}, element, is_written};
         const auto known = std::ranges::find_if(variables_, [&](const VariableSlot& slot) {
             return slot.variable.is_at(*found.symbol()) &&
                    slot.variable.is_asked_as(element, is_written);
         });
         return known != variables_.end() ? *known : variables_.emplace_back(this, std::move(found));
+    }
+
+    Module running() {
+        const std::scoped_lock lock{mutex_};
+        return running_.module;
     }
 
     Shared<const SymbolState> latest(const WatchedVariable& variable) {
@@ -93,7 +132,7 @@ public:
     void write(WatchedVariable& variable, std::size_t offset, std::span<const std::byte> values) {
         const std::scoped_lock lock{mutex_};
         variable.write(offset, values);
-        forget_writes(*variable.symbol(), offset, values.size(), &variable);
+        note_write(*variable.symbol(), offset, values, &variable);
     }
 
     void watch(const std::stop_token& stop) {
@@ -103,7 +142,7 @@ public:
                           [](const Module& old) { return Access::state(old).use_count() == 1; });
             try {
                 if (source_.has_changed() && settle(stop)) {
-                    reload();
+                    reload(stop);
                 }
             } catch (const std::exception& error) {
                 log_warning("cannot look for changes: {}", error.what());
@@ -114,12 +153,23 @@ public:
     }
 
 private:
+    [[nodiscard]] Version load(const Image& image) const {
+        Version version{load_compiled(Access::state(device_)->context, image), std::nullopt};
+        if (options_.keep_variables) {
+            version.kept.emplace(device_, version.module, image);
+        }
+        return version;
+    }
+
     /// Each byte is remembered by the last to write it.
-    void forget_writes(const SymbolState& symbol, std::size_t offset, std::size_t size,
-                       const WatchedVariable* writer) {
+    void note_write(const SymbolState& symbol, std::size_t offset,
+                    std::span<const std::byte> values, const WatchedVariable* writer) {
+        if (running_.kept) {
+            running_.kept->note_write(memory_of(symbol).view(offset, values.size()), values);
+        }
         for (VariableSlot& slot : variables_) {
             if (&slot.variable != writer && slot.variable.is_at(symbol)) {
-                slot.variable.forget(offset, size);
+                slot.variable.forget(offset, values.size());
             }
         }
     }
@@ -133,14 +183,16 @@ private:
         return false;
     }
 
-    /// All kernels are checked, and the variables set, before any is swapped.
-    void swap_in(const Module& module) {
+    /// All kernels are checked, and the variables set, before any is swapped. It gives up if
+    /// launches must pause and do not within `patience`.
+    bool swap_in(Version& next, std::chrono::milliseconds patience) {
+        const Module& module = next.module;
         const std::scoped_lock lock{mutex_};
         std::vector<Kernel> kernels;
         for (const auto& [name, slot] : slots_) {
             kernels.push_back(module.kernel(name));
             if (const auto change =
-                    signature_change(slot.latest.load()->signature, kernels.back().signature())) {
+                    signature_change(slot.latest().signature(), kernels.back().signature())) {
                 fail(ErrorCode::arguments_refused,
                      "kernel {} no longer takes the same arguments: {}", printable(name), *change);
             }
@@ -152,17 +204,42 @@ private:
         for (const VariableSlot& slot : variables_) {
             symbols.push_back(slot.variable.carry_to(module));
         }
-        retired_.push_back(std::exchange(module_, module));
+        std::optional<LaunchPause> pause;
+        if (running_.kept && next.kept) {
+            next.kept->note_all_writes();
+            if (running_.kept->has_changeable() &&
+                !pause.emplace(slots_).takes_effect_in(patience)) {
+                return false;
+            }
+            running_.kept->carry_to(*next.kept);
+        }
+        retired_.push_back(std::exchange(running_, std::move(next)).module);
         for (auto symbol = symbols.begin(); VariableSlot & slot : variables_) {
             slot.variable.follow(*symbol++);
         }
         auto kernel = kernels.begin();
         for (auto& entry : slots_) {
-            entry.second.latest = Access::state(*kernel++).pointer();
+            entry.second.follow(*kernel++);
         }
+        return true;
     }
 
-    void reload() {
+    /// False if the watching ends first.
+    bool replace_with(Version next, const std::stop_token& stop) {
+        // Only this thread replaces the version, and types need no lock.
+        if (running_.kept && next.kept && running_.kept->has_changeable()) {
+            running_.kept->find_types();
+            next.kept->find_types();
+        }
+        for (std::chrono::milliseconds patience{50}; !swap_in(next, patience); patience *= 2) {
+            if (!rest(stop, patience)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    void reload(const std::stop_token& stop) {
         Reload outcome;
         try {
             const Image image = source_.compile();
@@ -174,7 +251,9 @@ private:
                 return;  // they may be missing
             }
             outcome.log = image.log();
-            swap_in(load_compiled(context_, image));
+            if (!replace_with(load(image), stop)) {
+                return;
+            }
         } catch (const Error& error) {
             if (source_.has_changed()) {
                 return;  // it may have been half written
@@ -185,14 +264,14 @@ private:
         call_host("the reload callback", options_.on_reload, outcome);
     }
 
-    std::shared_ptr<const Context> context_;
+    Device device_;
     WatchOptions options_;
     WatchedSource source_;
     std::vector<Module> retired_;
 
     std::mutex mutex_;  ///< for the rest
-    Module module_;
-    std::map<std::string, KernelSlot, std::less<>> slots_;
+    Version running_;
+    KernelSlots slots_;
     std::vector<Setting> settings_;  ///< in order, since two names may mean one variable
     std::list<VariableSlot> variables_;
 };
@@ -238,6 +317,10 @@ private:
     std::jthread thread_;
 };
 
+Module running_version(const WatchedModule& module) {
+    return Access::state(module)->versions().running();
+}
+
 Shared<const SymbolState> latest_symbol(const VariableSlot& slot) {
     return slot.versions->latest(slot.variable);
 }
@@ -255,7 +338,11 @@ void write_watched(VariableSlot& slot, std::size_t offset, std::size_t size,
 }  // namespace detail
 
 Kernel WatchedKernel::current() const {
-    return detail::Access::make<Kernel>(state_->latest.load());
+    return state_->latest();
+}
+
+detail::Shared<const Kernel> WatchedKernel::borrow() const {
+    return state_->borrow();
 }
 
 WatchedModule::WatchedModule(const Device& device, const std::filesystem::path& file,
@@ -275,8 +362,11 @@ detail::Shared<detail::VariableSlot> WatchedModule::variable(std::string_view na
 }
 
 void WatchedModule::set_described(std::string_view name, const detail::Argument& value) const {
-    auto apply = [name = std::string{name}, copy = detail::Access::make<Value>(value)](
-                     const Module& module) { module.set(name, copy); };
+    auto apply = [name = std::string{name},
+                  copy = detail::Access::make<Value>(value)](const Module& module) {
+        module.set(name, copy);
+        return detail::bytes_to_set(module, name, detail::describe(copy));
+    };
     state_->versions().set({std::string{name}, std::move(apply)});
 }
 
@@ -285,6 +375,7 @@ void WatchedModule::set_described(std::string_view name, detail::HostValues valu
                   bytes =
                       std::vector(values.bytes.begin(), values.bytes.end())](const Module& module) {
         detail::set_variable({&module, 1}, name, detail::HostValues{bytes, element});
+        return bytes;
     };
     state_->versions().set({std::string{name}, std::move(apply)});
 }

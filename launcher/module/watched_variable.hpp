@@ -2,6 +2,7 @@
 
 #include <gantry/detail/variables.hpp>
 #include <gantry/module.hpp>
+#include <gantry/watched_module.hpp>
 
 #include <cstddef>
 #include <span>
@@ -49,5 +50,8 @@ private:
     std::vector<std::byte> values_;
     std::vector<bool> has_value_;
 };
+
+/// The version that runs now.
+Module running_version(const WatchedModule& module);
 
 }  // namespace gantry::detail

@@ -76,4 +76,17 @@ std::optional<std::string> signature_change(const Signature& before, const Signa
     return std::nullopt;
 }
 
+std::optional<std::string> variable_change(const TypedVariable& before,
+                                           const TypedVariable& after) {
+    if (before.size != after.size) {
+        return fmt::format("had {}, and now has {}", counted(before.size, "byte"), after.size);
+    }
+    const auto change = type_change(*before.type, *after.type);
+    if (change && change->empty()) {
+        return fmt::format("was {}, and is now {}", with_article(*before.type),
+                           with_article(*after.type));
+    }
+    return change;
+}
+
 }  // namespace gantry::detail

@@ -1,6 +1,7 @@
 #include "python/binding/launching.hpp"
 
 #include "launcher/launch/kernel.hpp"
+#include "launcher/module/kernel_slot.hpp"
 #include "launcher/stream/stream_capture.hpp"
 #include "ptx/check/dry_launch.hpp"
 #include "ptx/check/verdicts.hpp"
@@ -180,7 +181,7 @@ void place_and_launch(const Kernel& kernel, const AnyKernel::OnDevice& place, co
 
 [[gnu::noinline]] void launch_elsewhere(const AnyKernel::OnDevice& place, const Config& config,
                                         Call call, Arguments& arguments) {
-    std::optional<Kernel> latest;
+    std::shared_ptr<const Kernel> latest;
     const Kernel& there = place.kernel.current(latest);
     if (arguments.reader().views().empty()) {
         place_and_launch(there, place, config, arguments);
@@ -194,7 +195,7 @@ void place_and_launch(const Kernel& kernel, const AnyKernel::OnDevice& place, co
 [[gnu::flatten]] nb::object launch(AnyKernel& self, Call call) {
     std::optional<Config> made;
     const Config& config = config_in(call.take_first("a LaunchConfig"), made);
-    std::optional<Kernel> latest;
+    std::shared_ptr<const Kernel> latest;
     const Kernel& at_home = self.on(self.home()).kernel.current(latest);
     Arguments arguments{at_home.signature(), call};
     const AnyKernel::OnDevice& place =
@@ -360,6 +361,12 @@ Dim3 dimensions_of(nb::handle value) {
     return {at(0), at(1), at(2)};
 }
 
+std::shared_ptr<const Kernel> LoadedKernel::borrow(const WatchedKernel& watched) {
+    const detail::KernelSlot& slot = *Access::state(watched);
+    auto kernel = slot.try_borrow();
+    return kernel ? kernel : unlocked([&] { return slot.borrow(); });
+}
+
 void bind_launching(nb::module_& module) {
     bind_config(module);
     bind_dry_run(module);
@@ -375,7 +382,7 @@ void bind_launching(nb::module_& module) {
         PyMethodDef{}};
     static std::array slots{PyType_Slot{Py_tp_methods, methods.data()}, PyType_Slot{}};
     const auto at_home = [](AnyKernel& self) {
-        std::optional<Kernel> latest;
+        std::shared_ptr<const Kernel> latest;
         return self.on(self.home()).kernel.current(latest);
     };
     nb::class_<AnyKernel>(module, "Kernel", nb::type_slots(slots.data()),

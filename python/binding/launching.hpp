@@ -6,6 +6,7 @@
 #include <gantry/launch_config.hpp>
 #include <gantry/watched_module.hpp>
 
+#include <memory>
 #include <optional>
 #include <variant>
 
@@ -22,11 +23,17 @@ struct Config {
 struct LoadedKernel {
     std::variant<Kernel, WatchedKernel> kernel;
 
-    /// `latest` holds a watched kernel's version.
-    [[nodiscard]] const Kernel& current(std::optional<Kernel>& latest) const {
-        const auto* watched = std::get_if<WatchedKernel>(&kernel);
-        return watched != nullptr ? latest.emplace(watched->current()) : std::get<Kernel>(kernel);
+    /// `latest` borrows a watched kernel's version, and must last until the launch is queued.
+    [[nodiscard]] const Kernel& current(std::shared_ptr<const Kernel>& latest) const {
+        if (const auto* watched = std::get_if<WatchedKernel>(&kernel)) {
+            latest = borrow(*watched);
+            return *latest;
+        }
+        return std::get<Kernel>(kernel);
     }
+
+private:
+    static std::shared_ptr<const Kernel> borrow(const WatchedKernel& watched);
 };
 
 Dim3 dimensions_of(nb::handle value);

@@ -3,6 +3,7 @@
 #include "launcher/driver/device_state.hpp"
 #include "launcher/module/jit_target.hpp"
 #include "launcher/module/module_state.hpp"
+#include "launcher/module/watched_variable.hpp"
 #include "ptx/check/variables.hpp"
 #include "ptx/image/image.hpp"
 #include "ptx/os/access.hpp"
@@ -48,8 +49,10 @@ struct LoadedModule {
     Image image;  ///< as it was first loaded
     std::shared_ptr<Reloads> reloads{};
 
-    [[nodiscard]] detail::TypedVariable variable(std::string_view name) const {
-        return unlocked([&] { return with_type(detail::locate_variable(image, name)); });
+    [[nodiscard]] Module running() const {
+        const auto* watched = std::get_if<WatchedModule>(&module);
+        return watched != nullptr ? unlocked([&] { return detail::running_version(*watched); })
+                                  : std::get<Module>(module);
     }
 
     template <class Values>
@@ -57,6 +60,11 @@ struct LoadedModule {
         run_unlocked([&] { std::visit([&](const auto& one) { one.set(name, values); }, module); });
     }
 };
+
+detail::TypedVariable variable_in(const Module& module, std::string_view name) {
+    return unlocked(
+        [&] { return with_type(detail::locate_variable(Access::state(module)->image(), name)); });
+}
 
 LoadedModule load_image(int ordinal, const Image& image) {
     const Device& device = OpenDevice::at(ordinal).device();
@@ -68,7 +76,7 @@ LoadedModule load_image(int ordinal, const Image& image) {
 }
 
 LoadedModule watch_file(int ordinal, const std::filesystem::path& file,
-                        const CompileOptions& options, const Image& first) {
+                        const CompileOptions& options, const Image& first, bool keep_variables) {
     const Device& device = OpenDevice::at(ordinal).device();
     const auto reloads = std::make_shared<Reloads>();
     const auto note = [reloads](const Reload& reload) {
@@ -77,12 +85,14 @@ LoadedModule watch_file(int ordinal, const std::filesystem::path& file,
             reload.error ? std::optional{detail::clean_lines(reload.error->what())} : std::nullopt,
             detail::clean_lines(reload.log));
     };
-    return {ordinal, unlocked([&] { return WatchedModule{device, file, {options, note}}; }), first,
+    const WatchOptions watching{
+        .compile = options, .on_reload = note, .keep_variables = keep_variables};
+    return {ordinal, unlocked([&] { return WatchedModule{device, file, watching}; }), first,
             reloads};
 }
 
 void set_value(const LoadedModule& self, const std::string& name, nb::handle value) {
-    const detail::TypedVariable variable = self.variable(name);
+    const detail::TypedVariable variable = variable_in(self.running(), name);
     ValueReader reader;
     ValueReader::Room room{};
     detail::Argument argument;
@@ -103,18 +113,16 @@ void set_value(const LoadedModule& self, const std::string& name, nb::handle val
 
 /// Its bytes, with the element and shape that they have. A struct has no element.
 nb::tuple read_variable(const LoadedModule& self, const std::string& name) {
-    const detail::TypedVariable variable = self.variable(name);
+    const Module module = self.running();
+    const detail::TypedVariable variable = variable_in(module, name);
     std::vector<std::size_t> shape;
     const detail::Type* type = variable.type.get();
     for (; type->kind == detail::Kind::array && type->element->size != 0;
          type = type->element.get()) {
         shape.push_back(type->size / type->element->size);
     }
-    const std::vector<std::byte> bytes = unlocked([&] {
-        return std::visit(
-            [&](const auto& one) { return one.template symbol<const std::byte>(name).read(); },
-            self.module);
-    });
+    const std::vector<std::byte> bytes =
+        unlocked([&] { return module.symbol<const std::byte>(name).read(); });
     const Element* element = element_of(*type);
     return nb::make_tuple(nb::bytes{bytes.data(), bytes.size()},
                           element == nullptr ? "" : element->name, shape);

@@ -1,6 +1,7 @@
 """Real launches on the arrays of each library. A library that is not installed is skipped."""
 
 import os
+import queue
 import signal
 import threading
 
@@ -255,3 +256,15 @@ def test_cupys_texture_is_passed_by_its_handle(cupy):
     }""")
     k.launch((1, 1), texture.ptr, out)
     assert out.tolist() == [5]
+
+
+@pytest.mark.parametrize("keep", [True, False])
+def test_a_reload_keeps_what_kernels_wrote_unless_told_not_to(tmp_path, keep):
+    file, reloads = tmp_path / "k.cu", queue.Queue()
+    file.write_text("__device__ int n; __global__ void k() { ++n; }")
+    module = gantry.watch(file, on_reload=reloads.put, keep_variables=keep)
+    module.kernel("k").launch((1, 1))
+    file.write_text("__device__ int n; __global__ void k() { n += 10; }")
+    assert reloads.get(timeout=60).error is None
+    module.kernel("k").launch((1, 1))
+    assert module.get("n") == (11 if keep else 10)

@@ -270,6 +270,19 @@ def test_a_watched_kernel_launches_the_latest_version(gpu, tmp_path):
         k.launch((1, 1), renamed=one)
 
 
+def test_a_watched_variable_has_the_type_that_the_latest_version_gives_it(gpu, tmp_path):
+    file, reloads = tmp_path / "k.cu", queue.Queue()
+    file.write_text("__constant__ int gain;")
+    module = gantry.watch(file, on_reload=reloads.put)
+    module.set("gain", 2)
+    assert module.get("gain") == 2
+    file.write_text("__constant__ float gain; __constant__ short added[2];")
+    assert reloads.get(timeout=60).error is None
+    assert module.get("gain") == 2
+    module.set("gain", 0.5)
+    assert (module.get("gain"), module.get("added").shape) == (0.5, (2,))
+
+
 def test_the_best_variant_of_a_search_launches(gpu, tmp_path):
     file = tmp_path / "k.cu"
     file.write_text("template <int N> __global__ void k(float* x) { x[threadIdx.x] = N; }")

@@ -207,13 +207,15 @@ def watch(
     path: Path,
     *,
     on_reload: Callable[[Reload], object] | None = None,
+    keep_variables: bool = True,
     device: Any = None,
     **options: "Unpack[Options]",
 ) -> Module:
     """As `load`, and its kernels launch the latest version of the file and its headers.
 
     A version is used only if it compiles and keeps the kernels' parameter types. `on_reload` is
-    called on another thread after each attempt.
+    called on another thread after each attempt. A `__device__` variable that kernels have changed
+    keeps its value, unless `keep_variables` is false.
     """
     follow_logger()
     source, native = source_of(path), native_options(options)
@@ -221,7 +223,7 @@ def watch(
     def load_on(ordinal: int) -> _core.LoadedModule:
         chosen = native.for_arch(native.arch or _core.compile_arch(ordinal))
         first = _core.compile(source, chosen)
-        return _core.LoadedModule.watch(ordinal, os.path.abspath(path), chosen, first)
+        return _core.LoadedModule.watch(ordinal, os.path.abspath(path), chosen, first, keep_variables)
 
     module = Module(load_on, ordinal_of(device))
     if on_reload is not None:

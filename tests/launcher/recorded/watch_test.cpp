@@ -1,7 +1,12 @@
+#include "launcher/module/kernel_slot.hpp"
+#include "ptx/os/access.hpp"
 #include "tests/launcher/recorded/fixture.hpp"
 #include "tests/support/jit.hpp"
 
 #include <fmt/core.h>
+
+#include <bit>
+#include <thread>
 
 namespace gantry::test {
 namespace {
@@ -209,6 +214,59 @@ TEST_CASE_FIXTURE(Watched, "a version whose variable no longer fits its symbol i
     save("v.h", "__device__ int table[3];");
     check_says(reloads.next(), {"had 16 bytes, and now has 12"});
     CHECK(table.read().size() == 4);
+}
+
+TEST_CASE_FIXTURE(Watched, "a variable that the device has changed is kept") {
+    const WatchedModule module = watch("");
+    save("v.h", "__device__ int table[2];");
+    CHECK(reloads.next() == "swapped");
+    const WatchedKernel kernel = module.kernel("k");
+    const auto table = [&] { return module.symbol<const int>("table"); };
+    // The recording driver's memory is the host's, and its kernels do not run.
+    std::ranges::fill_n(std::bit_cast<int*>(table().current().data()), 2, 5);
+    const std::jthread launcher{[&](const std::stop_token& stop) {
+        while (!stop.stop_requested()) {
+            kernel.launch({0, 1});
+        }
+    }};
+    save_kernel("");
+    CHECK(reloads.next() == "swapped");
+    CHECK(table().read() == std::vector{5, 5});
+    save("v.h", "namespace moved { __device__ int table[2]; } __device__ int other;");
+    CHECK(reloads.next() == "swapped");
+    CHECK(table().read() == std::vector{5, 5});
+}
+
+TEST_CASE_FIXTURE(Watched,
+                  "a version is not taken while a variable is set to point into the old one") {
+    const WatchedModule module = watch("");
+    save("v.h", "__device__ int table[2]; __constant__ const int* chosen;");
+    CHECK(reloads.next() == "swapped");
+    module.set("chosen", module.symbol<int>("table").current());
+    save_kernel("");
+    check_says(reloads.next(), {"variable chosen is set to point to the old version's table"});
+    module.set("chosen", nullptr);
+    save_kernel("");
+    CHECK(reloads.next() == "swapped");
+}
+
+TEST_CASE_FIXTURE(Watched, "a reload waits for a launch that itself waits for the module") {
+    const WatchedModule module = watch("");
+    save("v.h", "__device__ int n;");
+    CHECK(reloads.next() == "swapped");
+    const WatchedKernel kernel = module.kernel("k");
+    const Kernel first = kernel.current();
+    {
+        // As when the log's callback, or a Python array, calls into Gantry during a launch.
+        const auto borrowed = detail::Access::state(kernel)->borrow();
+        save_kernel("");
+        REQUIRE(eventually([&] { return !detail::Access::state(kernel)->try_borrow(); }));
+        kernel.launch({1, 1});
+        module.set("n", 4);
+        CHECK(kernel.current().native() == first.native());
+    }
+    CHECK(reloads.next() == "swapped");
+    CHECK(module.symbol<int>("n").read() == std::vector{4});
 }
 
 TEST_CASE_FIXTURE(Watched, "a void pointer that becomes a typed one is another parameter") {
