@@ -7,8 +7,10 @@
 #include "ptx/check/variables.hpp"
 #include "ptx/image/image.hpp"
 #include "ptx/os/access.hpp"
+#include "ptx/signature/type_code.hpp"
 #include "ptx/signature/variable_lookup.hpp"
 #include "ptx/text/characters.hpp"
+#include "ptx/types/host_types.hpp"
 #include "python/binding/devices.hpp"
 #include "python/binding/launching.hpp"
 #include "python/binding/values.hpp"
@@ -16,6 +18,7 @@
 #include <gantry/tuning.hpp>
 #include <gantry/watched_module.hpp>
 
+#include <fmt/format.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -24,6 +27,7 @@
 
 #include <bit>
 #include <mutex>
+#include <set>
 
 /// So that `set` takes an array whose type is known only at run time.
 template <>
@@ -111,16 +115,59 @@ void set_value(const LoadedModule& self, const std::string& name, nb::handle val
     self.set(name, Access::make<Value>(argument));
 }
 
-/// Its bytes, with the element and shape that they have. A struct has no element.
-nb::tuple read_variable(const LoadedModule& self, const std::string& name) {
-    const Module module = self.running();
-    const detail::TypedVariable variable = variable_in(module, name);
+/// Whether the rows of one are whole rows of the other along every axis, as those of 6 x 4 are of
+/// 2 x 3 x 4. Those of a transpose are not.
+bool have_rows_alike(std::span<const std::size_t> shape, std::size_t element_bytes,
+                     const detail::Type& variable) {
+    std::set<std::size_t> ours{element_bytes};
+    for (auto length = shape.rbegin(); length != shape.rend(); ++length) {
+        ours.insert(element_bytes *= *length);
+    }
+    std::set<std::size_t> theirs{*ours.begin(), variable.size};
+    for (const detail::Type* row = &variable; row->kind == detail::Kind::array;
+         row = row->element.get()) {
+        theirs.insert(row->element->size);
+    }
+    return std::ranges::includes(ours, theirs) || std::ranges::includes(theirs, ours);
+}
+
+void set_array(const LoadedModule& self, const std::string& name, const nb::bytes& bytes,
+               const Element& element, const std::vector<std::size_t>& shape) {
+    const detail::TypedVariable variable = variable_in(self.running(), name);
+    if (bytes.size() == variable.size && !is_opaque(*variable.type) &&
+        !have_rows_alike(shape, element.number->size, *variable.type)) {
+        refuse_variable(
+            variable,
+            fmt::format("an array of the shape ({}) has other rows; transpose or reshape it",
+                        fmt::join(shape, ", ")));
+    }
+    // As for a pointer, an array of numbers is also one of vectors of them.
+    const detail::Type& core = core_of(*variable.type);
+    const auto lane =
+        core.is_standard && !is_indirect(*variable.type) ? uniform_number(core) : std::nullopt;
+    const bool is_lanes =
+        lane && same_number(*lane, detail::NumberFormat::of(*detail::host_type(*element.number)));
+    self.set(name, detail::HostValues{std::as_bytes(std::span{bytes.c_str(), bytes.size()}),
+                                      is_lanes ? nullptr : element.number});
+}
+
+/// The lengths of its array, and what that holds.
+std::pair<std::vector<std::size_t>, const detail::Type*> shape_of(
+    const detail::TypedVariable& variable) {
     std::vector<std::size_t> shape;
     const detail::Type* type = variable.type.get();
     for (; type->kind == detail::Kind::array && type->element->size != 0;
          type = type->element.get()) {
         shape.push_back(type->size / type->element->size);
     }
+    return {shape, type};
+}
+
+/// Its bytes, with the element and shape that they have. A struct has no element.
+nb::tuple read_variable(const LoadedModule& self, const std::string& name) {
+    const Module module = self.running();
+    const detail::TypedVariable variable = variable_in(module, name);
+    const auto [shape, type] = shape_of(variable);
     const std::vector<std::byte> bytes =
         unlocked([&] { return module.symbol<const std::byte>(name).read(); });
     const Element* element = element_of(*type);
@@ -179,15 +226,11 @@ void bind_modules(nb::module_& module) {
                  });
              })
         .def("set_value", set_value, "name"_a, "value"_a.none())
-        .def(
-            "set_array",
-            [](const LoadedModule& self, const std::string& name, const nb::bytes& bytes,
-               const Element* element) {
-                self.set(name,
-                         detail::HostValues{std::as_bytes(std::span{bytes.c_str(), bytes.size()}),
-                                            element == nullptr ? nullptr : element->number});
-            },
-            "name"_a, "bytes"_a, "element"_a.none())
+        .def("set_array", set_array)
+        .def("shape_of",
+             [](const LoadedModule& self, const std::string& name) {
+                 return shape_of(variable_in(self.running(), name)).first;
+             })
         .def("read", read_variable)
         .def("take_reloads", [](const LoadedModule& self) {
             const std::scoped_lock lock{self.reloads->mutex};

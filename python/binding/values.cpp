@@ -4,7 +4,9 @@
 #include "ptx/check/members.hpp"
 #include "ptx/signature/value.hpp"
 #include "ptx/text/wording.hpp"
+#include "ptx/types/enums.hpp"
 #include "ptx/types/leaves.hpp"
+#include "ptx/types/struct_names.hpp"
 #include "python/binding/boxes.hpp"
 #include "python/binding/devices.hpp"
 
@@ -40,6 +42,40 @@ void hold_array(const ArrayView& view, Room& room, Argument& argument) noexcept 
 template <class T>
 const T* instance(nb::handle value) {
     return nb::isinstance<T>(value) ? nb::cast<const T*>(value) : nullptr;
+}
+
+/// For a value as the package has converted it.
+const detail::Type* enumeration_of(nb::handle value) {
+    const auto* typed = instance<Typed>(value);
+    return typed == nullptr ? nullptr : typed->enumeration.get();
+}
+
+/// What follows a name in a refusal, if the enum's numbers would mean something else.
+std::optional<std::string> enum_problem(const detail::Type& host, const detail::Type& device) {
+    if (is_integer(device) && names_differ(host, device)) {
+        return fmt::format("is {}, but the kernel reads {}; to pass its number, write .value",
+                           with_article(host), with_article(device));
+    }
+    const auto difference = enum_difference(host, device);
+    return difference ? std::optional{fmt::format("is {} that {}", with_article(host), *difference)}
+                      : std::nullopt;
+}
+
+Typed as_enumerator(Typed number, const std::string& name, const nb::dict& members) {
+    std::vector<detail::Enumerator> enumerators;
+    for (const auto [key, value] : members) {
+        enumerators.push_back(
+            {nb::cast<std::string>(key),
+             static_cast<std::int64_t>(PyLong_AsUnsignedLongLongMask(value.ptr()))});
+    }
+    number.enumeration =
+        detail::share({.kind = Kind::integer,
+                       .spelling = name,
+                       .size = sizeof(std::int64_t),
+                       .tag = name,
+                       .enumerators = std::make_shared<const std::vector<detail::Enumerator>>(
+                           std::move(enumerators))});
+    return number;
 }
 
 bool is_pinned(std::uint64_t address) {
@@ -114,6 +150,9 @@ private:
             refuse(path, "is a struct or a sequence, but the kernel reads " + with_article(type));
         }
         if (nb::isinstance<nb::dict>(members.values)) {
+            if (type.kind == Kind::array) {
+                refuse(path, "has named members, but the kernel reads " + with_article(type));
+            }
             write_by_name(nb::borrow<nb::dict>(members.values), type, offset, path);
         } else {
             write_in_order(nb::borrow<nb::list>(members.values), type, offset, path);
@@ -180,6 +219,11 @@ private:
         if (!argument) {
             write_members(*instance<Members>(value), type, offset, path);
             return;
+        }
+        if (const detail::Type* host = enumeration_of(value)) {
+            if (const auto problem = enum_problem(*host, type)) {
+                refuse(path, *problem);
+            }
         }
         const detail::Slot slot{type, whole_->offset + offset, type.size};
         if (const auto problem =
@@ -278,14 +322,22 @@ std::optional<Argument> ValueReader::read_unless_struct(nb::handle& value, Room&
 
 [[gnu::noinline]] Argument ValueReader::read_other(nb::handle value, Room& room,
                                                    const std::function<detail::Slot()>& slot) {
-    if (const auto argument = read_unless_struct(value, room)) {
+    const auto argument = read_unless_struct(value, room);
+    const detail::Type* enumeration = enumeration_of(value);
+    if (argument && enumeration == nullptr) {
         return *argument;
     }
-    const Members& members = *instance<Members>(value);
     const detail::Slot whole = [&] {
         const UnlockedToCompile unlocking;
         return slot();
     }();
+    if (argument) {
+        if (auto problem = enum_problem(*enumeration, whole.type)) {
+            throw Problem{std::move(*problem)};
+        }
+        return *argument;
+    }
+    const Members& members = *instance<Members>(value);
     const bool is_untold = whole.type.kind <= Kind::named || whole.type.size != whole.size ||
                            (whole.type.kind == Kind::record && !whole.type.has_members);
     if (!is_untold) {
@@ -311,6 +363,7 @@ void bind_values(nb::module_& module) {
         return Typed{{view.begin(), view.end()}, type};
     };
     nb::class_<Typed>(module, "Typed", "Bytes with a C++ type.")
+        .def("as_enumerator", as_enumerator)
         .def_static("number",
                     [typed](const Element& element, const nb::bytes& bytes) {
                         return typed(bytes, element.number);

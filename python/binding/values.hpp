@@ -22,6 +22,7 @@ namespace gantry::python {
 struct Typed {
     std::vector<std::byte> bytes;
     const detail::ArgumentType* type;
+    detail::TypeRef enumeration{};  ///< of Python's, if the bytes are an integer from one
 };
 
 /// A struct or an array that is passed by value.
@@ -88,7 +89,7 @@ public:
         int trusted_device;  ///< of an array that its library vouches for, or else negative
     };
 
-    /// `slot` is asked only for a struct, since it may take a compile.
+    /// `slot` is asked only for a struct or an enum, since it may take a compile.
     template <class GetSlot>
     detail::Argument read(nb::handle value, Room& room, const GetSlot& slot) {
         detail::Argument argument;

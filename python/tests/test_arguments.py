@@ -46,6 +46,29 @@ class Mode(enum.IntEnum):
     FAST = 3
 
 
+def test_an_enum_must_have_the_name_and_numbers_of_the_kernels():
+    def with_enum(enumeration, name="Mode"):
+        code = f"enum class {name} {enumeration}; struct S {{ {name} m; }};"
+        return signature(code + f"__global__ void k({name} m, S s) {{}}")
+
+    assert with_enum("{ slow, fast = 3 }").pack(Mode.FAST, [Mode.FAST]) == struct.pack("ii", 3, 3)
+    turned = with_enum("{ fast, slow = 3 }")
+    with refused("argument 1 (m) is a Mode that has FAST = 3, and the kernel's has fast = 0"):
+        turned.pack(Mode.FAST, [3])
+    with refused("argument 2 (s) has m, which is a Mode that has FAST = 3"):
+        turned.pack(Mode.FAST.value, {"m": Mode.FAST})
+    with refused("is a Mode, but the kernel reads a Border"):
+        with_enum("{ fast = 3 }", "Border").pack(Mode.FAST, [3])
+
+
+def test_a_ctypes_structure_in_the_other_byte_order_is_refused():
+    class Big(ctypes.BigEndianStructure):
+        _fields_ = (("n", ctypes.c_int),)
+
+    with refused("has n, which is in the other byte order"):
+        signature("struct S { int n; }; __global__ void k(S s) {}").pack(Big(1))
+
+
 @pytest.mark.parametrize(
     ("parameter", "value", "expected"),
     [

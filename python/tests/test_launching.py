@@ -247,6 +247,57 @@ def test_variables_are_written_and_read_with_their_types(gpu):
         module.set("where", gpu.allocate(4, "float32"))
 
 
+def test_an_array_for_a_variable_is_checked_by_its_fields_and_rows(gpu):
+    module = gantry.load(
+        gantry.Source.text("""
+        struct Box { int rows, columns; };
+        __constant__ Box box, boxes[2][1];
+        __constant__ float table[2][4], gain;
+        __constant__ float4 colours[3];""")
+    )
+    turned = np.array([(1, 2), (3, 4)], [("columns", ">i4"), ("rows", "i2")])
+    module.set("boxes", turned)
+    assert module.get("boxes").view(np.int32).ravel().tolist() == [2, 1, 4, 3]
+    module.set("box", turned[1:])
+    assert module.get("box").view(np.int32).tolist() == [4, 3]
+    with refused("has rows, which is a float"):
+        module.set("box", np.zeros(1, [("rows", "f4"), ("columns", "i4")]))
+    with refused("has named members"):
+        module.set("table", np.zeros(2, [("a", "f4", 4)]))
+
+    values = np.arange(12, dtype=np.float32)
+    for shape in [8, (2, 4), (2, 2, 2), (1, 2, 4)]:
+        module.set("table", values[:8].reshape(shape))
+    with refused("(4, 2) has other rows"):
+        module.set("table", values[:8].reshape(4, 2))
+    module.set("colours", values.reshape(3, 4))
+    assert module.get("colours").view(np.float32).ravel().tolist() == values.tolist()
+    with refused("(4, 3) has other rows"):
+        module.set("colours", values.reshape(4, 3))
+    with refused("does not hold an int"):
+        module.set("colours", values.astype(np.int32))
+    module.set("gain", np.array(1.5))
+    assert module.get("gain") == 1.5
+
+
+def test_the_data_under_a_mask_is_not_copied(gpu):
+    module = gantry.load(gantry.Source.text("__constant__ float table[2];"))
+    buffer = gpu.upload(np.ma.array([1, 2], np.float32))
+    masked = np.ma.array([1, 2], np.float32, mask=[False, True])
+    for copy in (gpu.upload, lambda a: module.set("table", a), lambda a: gantry.copy(a, buffer)):
+        with refused("masked elements"):
+            copy(masked)
+
+
+def test_a_struct_that_was_set_is_not_given_to_a_version_with_another_layout(gpu, tmp_path):
+    file, reloads = tmp_path / "k.cu", queue.Queue()
+    file.write_text("struct Box { int rows, columns; }; __constant__ Box box;")
+    module = gantry.watch(file, on_reload=reloads.put)
+    module.set("box", {"rows": 1, "columns": 2})
+    file.write_text("struct Box { int columns, rows; }; __constant__ Box box; // turned")
+    assert "has rows at byte 0" in reloads.get(timeout=60).error
+
+
 def test_a_compiled_file_loads(gpu, tmp_path):
     (tmp_path / "k.cubin").write_bytes(gantry.compile(gantry.Source.text(VADD), arch="sm_90").cubin)
     a = gpu.allocate(8, "float32")

@@ -233,6 +233,12 @@ def _dlpack_layout(array: Any) -> Layout:
     )
 
 
+def check_unmasked(array: Any) -> None:
+    """NumPy gives the data under a mask as if there were none."""
+    if _is_instance(array, "numpy.ma", "MaskedArray") and sys.modules["numpy.ma"].is_masked(array):
+        raise ArgumentsRefused("the array has masked elements; pass array.filled(value)")
+
+
 def _is_instance(value: object, library: str, name: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(library), name, ()))
 
@@ -244,6 +250,7 @@ def layout_of(array: Any) -> Layout | None:
     if _is_instance(array, "cupy", "ndarray"):
         return _cupy_layout(array)
     if _is_instance(array, "numpy", "ndarray"):
+        check_unmasked(array)
         return _interface_layout(array, array.__array_interface__, is_on_host=True)
     if _is_instance(array, "jax", "Array"):  # which never changes, though DLPack is not told so
         return dataclasses.replace(_dlpack_layout(array), read_only=True)

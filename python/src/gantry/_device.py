@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any, TypeVar, overload
 
 from . import _core
-from ._arrays import Layout, element_for
+from ._arrays import Layout, check_unmasked, element_for
 from ._boxes import CudaArray, PitchedBuffer, Shaped, copy_and_wait
 from ._errors import BadRequest
 from ._values import HasArray
@@ -131,6 +131,7 @@ class Device:
     def upload(self, array: Any, to: _Target) -> _Target: ...
     def upload(self, array: Any, to: Buffer | Shaped | None = None) -> Buffer | Shaped:
         """Copies a NumPy array to a new buffer, or to `to`, after the work on every stream."""
+        check_unmasked(array)
         host = importlib.import_module("numpy").asarray(array, order="C")
         if isinstance(to, Shaped):
             copy_and_wait(host, to)

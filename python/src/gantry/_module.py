@@ -11,11 +11,12 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from . import _core
-from ._arrays import element_for
+from ._arrays import check_unmasked, element_for
 from ._core import Image, Kernel, Source
 from ._device import numpy_type, ordinal_of
 from ._errors import BadRequest
 from ._log import follow_logger, logger
+from ._values import from_records
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -127,12 +128,18 @@ class Module:
 
         The value is a NumPy array, or anything that a kernel takes. Every GPU's copy gets it.
         """
-        if hasattr(value, "__array_interface__") and getattr(value, "ndim", 0) != 0:
-            data, element = value.tobytes(), None if value.dtype.names else element_for(value.dtype)
+        check_unmasked(value)
+        is_array = hasattr(value, "__array_interface__") and hasattr(value, "ndim")
+        if is_array and value.ndim != 0 and not value.dtype.names:
+            data, element, shape = value.tobytes(), element_for(value.dtype), list(value.shape)
 
             def write(loaded: _core.LoadedModule) -> None:
-                loaded.set_array(name, data, element)
+                loaded.set_array(name, data, element, shape)
         else:
+            if is_array and value.dtype.names:
+                value = from_records(value.copy(), self._on(self._home).shape_of(name))
+            elif is_array:
+                value = value[()]
 
             def write(loaded: _core.LoadedModule) -> None:
                 loaded.set_value(name, value)
@@ -223,7 +230,9 @@ def watch(
     def load_on(ordinal: int) -> _core.LoadedModule:
         chosen = native.for_arch(native.arch or _core.compile_arch(ordinal))
         first = _core.compile(source, chosen)
-        return _core.LoadedModule.watch(ordinal, os.path.abspath(path), chosen, first, keep_variables)
+        return _core.LoadedModule.watch(
+            ordinal, os.path.abspath(path), chosen, first, keep_variables
+        )
 
     module = Module(load_on, ordinal_of(device))
     if on_reload is not None:

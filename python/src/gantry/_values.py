@@ -3,6 +3,8 @@
 import ctypes
 import dataclasses
 import enum
+import functools
+import math
 import struct
 import sys
 from collections.abc import Mapping
@@ -67,11 +69,30 @@ def _from_integer(value: int) -> _core.Typed:
     raise Unfit(f"is an integer of {value.bit_length()} bits, which fits in no parameter")
 
 
+@functools.lru_cache(maxsize=1024)
+def _from_enumerator(kind: type[enum.Enum], number: int) -> _core.Typed:
+    members = {name: one.value for name, one in kind.__members__.items()}
+    numbers = {name: value for name, value in members.items() if isinstance(value, int)}
+    return _from_integer(number).as_enumerator(kind.__name__, numbers)
+
+
+def _native_bytes(value: Any) -> bytes:
+    native = value if value.dtype.isnative else value.astype(value.dtype.newbyteorder("="))
+    return bytes(native.tobytes())
+
+
+def from_records(array: Any, shape: list[int]) -> Any:
+    """For a structured NumPy array that is the content of a variable of this shape."""
+    if array.ndim == 1 and array.size == math.prod(shape):
+        array = array.reshape(shape)
+    return _core.Members(_numpy_member(array), _native_bytes(array)) if array.ndim else array[()]
+
+
 def _from_numpy_scalar(value: Any) -> _Known:
     dtype = value.dtype
     if dtype.names is not None:
         members = {name: _numpy_member(value[name]) for name in dtype.names}
-        return _core.Members(members, value.tobytes())
+        return _core.Members(members, _native_bytes(value))
     if dtype.kind == "c":
         return _core.Members([value.real, value.imag], value.tobytes())
     if dtype.name not in _core.elements:
@@ -102,6 +123,8 @@ def _from_ctypes(value: Any) -> _Known | None:
         return _core.Members(items, bytes(value))
     if not isinstance(value, ctypes._SimpleCData | ctypes._Pointer):
         return None
+    if type(value) is not getattr(type(value), "__ctype_le__", type(value)):
+        raise Unfit("is in the other byte order")
     name = _ctypes_number(value._type_ if isinstance(value, ctypes._Pointer) else type(value))
     if isinstance(value, ctypes._Pointer | ctypes.c_void_p | ctypes.c_char_p):
         return pointer(struct.unpack("Q", bytes(value))[0], name)
@@ -122,7 +145,7 @@ def _ctypes_number(kind: Any) -> str | None:
 
 def _from_python(value: Any) -> _Known | None:
     if isinstance(value, enum.Enum) and isinstance(value.value, int):
-        return _from_integer(value.value)
+        return _from_enumerator(type(value), value.value)
     if isinstance(value, int):
         return _from_integer(value)
     if isinstance(value, float):
@@ -141,6 +164,8 @@ def _from_python(value: Any) -> _Known | None:
 
 
 def _converted(value: Any) -> _Known:
+    if isinstance(value, _core.Members):
+        return value
     if isinstance(value, HasArray):
         return value._array
     if isinstance(value, HasHandle):
