@@ -165,6 +165,14 @@ std::string KeptVariables::obstacle(const Kept& from, const Content& content,
     if (const auto change = variable_change(before, after)) {
         return *change;
     }
+    // NVRTC's debug information has no type for a function's static variable.
+    if (is_opaque(*before.type) != is_opaque(*after.type)) {
+        return "has moved into or out of a function";
+    }
+    if (is_opaque(*before.type) &&
+        (before.number == Kind::unknown || after.number == Kind::unknown)) {
+        return "has a type that the compiler tells only outside a function";
+    }
     if (is_const(after)) {
         return "is now const";
     }
@@ -205,7 +213,9 @@ std::string KeptVariables::stale_address(const Type& type, const Content& conten
         return core.kind == Kind::function ||
                (is_number(core) ? core.is_byte && has_literals : has_indirect_calls);
     };
-    return !content.empty() && std::ranges::any_of(leaves_of(type), may_be_stale)
+    const std::vector<Leaf> leaves =
+        is_opaque(type) ? std::vector{Leaf{0, content.size(), nullptr, {}}} : leaves_of(type);
+    return !content.empty() && std::ranges::any_of(leaves, may_be_stale)
                ? "may lead to a function or a string of the old version"
                : "";
 }

@@ -35,6 +35,7 @@ struct VariableSlot {
 struct Setting {
     std::string name;
     std::function<std::vector<std::byte>(const Module&)> apply;  ///< gives the bytes that it wrote
+    bool is_bytes;  ///< so that nothing in it is checked against a new type
 };
 
 using KernelSlots = std::map<std::string, KernelSlot, std::less<>>;
@@ -199,10 +200,13 @@ private:
         }
         for (const Setting& setting : settings_) {
             setting.apply(module);
+            if (setting.is_bytes) {
+                check_same_type(setting.name, running_.module, module);
+            }
         }
         std::vector<Shared<const SymbolState>> symbols;
         for (const VariableSlot& slot : variables_) {
-            symbols.push_back(slot.variable.carry_to(module));
+            symbols.push_back(slot.variable.carry_to(module, running_.module));
         }
         std::optional<LaunchPause> pause;
         if (running_.kept && next.kept) {
@@ -367,7 +371,8 @@ void WatchedModule::set_described(std::string_view name, const detail::Argument&
         module.set(name, copy);
         return detail::bytes_to_set(module, name, detail::describe(copy));
     };
-    state_->versions().set({std::string{name}, std::move(apply)});
+    state_->versions().set(
+        {std::string{name}, std::move(apply), detail::is_checked_by_size(value.type)});
 }
 
 void WatchedModule::set_described(std::string_view name, detail::HostValues values) const {
@@ -377,7 +382,8 @@ void WatchedModule::set_described(std::string_view name, detail::HostValues valu
         detail::set_variable({&module, 1}, name, detail::HostValues{bytes, element});
         return bytes;
     };
-    state_->versions().set({std::string{name}, std::move(apply)});
+    state_->versions().set(
+        {std::string{name}, std::move(apply), detail::is_checked_by_size(values.element)});
 }
 
 }  // namespace gantry

@@ -11,6 +11,9 @@
 
 namespace gantry::detail {
 
+/// Whether a write of this type is checked by its size alone. It is null for raw bytes.
+bool is_checked_by_size(const ArgumentType* type);
+
 /// A variable of a watched module, as one type of element, with what the host has written to it.
 /// Its owner serialises the calls.
 class WatchedVariable {
@@ -34,9 +37,9 @@ public:
     /// For bytes that were since written in another way.
     void forget(std::size_t offset, std::size_t size);
 
-    /// Finds it in a new version, and writes the same there. It throws if the variable has another
-    /// type or size.
-    [[nodiscard]] Shared<const SymbolState> carry_to(const Module& module) const;
+    /// Finds it in the version that follows `old`, and writes the same there. It throws if the
+    /// variable has another type or size.
+    [[nodiscard]] Shared<const SymbolState> carry_to(const Module& module, const Module& old) const;
 
     void follow(const Shared<const SymbolState>& symbol) noexcept { symbol_ = symbol; }
 
@@ -50,6 +53,10 @@ private:
     std::vector<std::byte> values_;
     std::vector<bool> has_value_;
 };
+
+/// For bytes that the host laid out for a variable of `old`. It throws if they would mean something
+/// else in `next`.
+void check_same_type(std::string_view name, const Module& old, const Module& next);
 
 /// The version that runs now.
 Module running_version(const WatchedModule& module);

@@ -30,8 +30,9 @@ std::optional<std::string> value_difference(const Type& host, const Type& device
     return element_difference(host, element_within(device, 0));
 }
 
-VariableValue converted(const TypedVariable& variable, const Argument& value, const Type& host) {
-    const auto result = match(value, {*variable.type, 0, variable.size});
+VariableValue converted(const TypedVariable& variable, const Argument& value, const Type& host,
+                        const Type& device) {
+    const auto result = match(value, {device, 0, variable.size});
     const Fit* fit = std::get_if<Fit>(&result);
     if (fit == nullptr) {
         refuse_variable(variable, "it cannot take " + with_article(host));
@@ -61,6 +62,10 @@ ElementFit fit_elements(const TypedVariable& variable, const ArgumentType& eleme
                             ? fmt::format("it does not hold {}", with_article(host))
                             : fmt::format("the host's {} {}", describe_type(host), *difference));
     }
+    if (variable.number != Kind::unknown && is_number(host) && host.size == variable.size &&
+        is_floating(host) != (variable.number == Kind::floating)) {
+        refuse_variable(variable, fmt::format("it does not hold {}", with_article(host)));
+    }
     if (host.size == 0 || variable.size % element.size != 0) {
         refuse_variable(variable, fmt::format("that is no whole number of {}, which has {}",
                                               describe_type(*whole), element.size));
@@ -85,7 +90,11 @@ void check_writable(const TypedVariable& variable) {
 VariableValue fit_value(const TypedVariable& variable, const Argument& value) {
     const TypeRef host = host_type(*value.type);
     if (is_number(*host) && is_number(*variable.type)) {
-        return converted(variable, value, *host);
+        return converted(variable, value, *host, *variable.type);
+    }
+    if (const Type told{.kind = variable.number, .size = variable.size};
+        is_number(*host) && is_number(told)) {
+        return converted(variable, value, *host, told);
     }
     const bool is_untyped = value.type->kind == ArgumentKind::unchecked || value.type->size == 0;
     ElementFit fit = is_untyped ? ElementFit{} : fit_elements(variable, *value.type);

@@ -53,6 +53,21 @@ bool Code::is_only_in_cubin(std::string_view variable) const {
     }
 }
 
+Kind Code::kind_of(const VariableRecord& variable) const {
+    try {
+        for (const auto& ptx : relatives_.ptx) {
+            const std::vector<VariableRecord>& all = ptx->contents().variables;
+            const auto twin = std::ranges::find(all, variable.symbol, &VariableRecord::symbol);
+            if (twin != all.end() && twin->size == variable.size && twin->kind != Kind::unknown) {
+                return twin->kind;
+            }
+        }
+    } catch (const Error& error) {
+        log_warning("{}", error.what());
+    }
+    return variable.kind;
+}
+
 KernelRecord Code::completed(KernelRecord kernel) const {
     if (origin() != nullptr) {
         kernel.probe = origin()->probe_for(kernel.symbol);

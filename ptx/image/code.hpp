@@ -46,6 +46,9 @@ public:
     /// NVRTC's cubin of a program has its constants as variables. They are taken out of its PTX.
     [[nodiscard]] bool is_only_in_cubin(std::string_view variable) const;
 
+    /// What its own PTX, or that of its source, tells of one of its variables.
+    [[nodiscard]] Kind kind_of(const VariableRecord& variable) const;
+
     /// Debug information is an extra, so a failure to get it only goes to the log.
     [[nodiscard]] std::optional<Declarations> debug_info_for(std::string_view symbol) const;
 

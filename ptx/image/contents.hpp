@@ -23,6 +23,7 @@ struct VariableRecord {
     MemorySpace space;
     std::size_t size;
     bool is_managed{false};
+    Kind kind{Kind::unknown};  ///< as PTX tells it of a single number
 };
 
 /// Whether it is one of the constants, tags and tables that the toolkit's headers leave in an

@@ -65,7 +65,7 @@ std::vector<Variable> all_variables(const ImageState& image) {
     std::vector<Variable> variables;
     for (const Builds& module : image.modules) {
         for (const CodeRef& code : distinct_builds(module)) {
-            for (const auto& [symbol, space, size, is_managed] : code->contents().variables) {
+            for (const auto& [symbol, space, size, is_managed, kind] : code->contents().variables) {
                 if (std::string name = name_of(symbol);
                     !is_toolkits_variable(name) && !code->is_only_in_cubin(symbol)) {
                     variables.push_back(

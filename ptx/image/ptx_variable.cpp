@@ -170,6 +170,7 @@ void read_ptx_variables(PtxTokens& tokens, MemorySpace space, Contents& contents
         const std::string_view name = tokens.name("a variable");
         std::size_t size = element.size();
         bool is_open = false;
+        const bool is_single = !tokens.at("[") && element.lanes == 1;
         while (tokens.take("[")) {
             is_open = is_open || tokens.at("]");
             size =
@@ -178,9 +179,9 @@ void read_ptx_variables(PtxTokens& tokens, MemorySpace space, Contents& contents
         }
         const std::size_t items = skip_initialiser(tokens);
         if (element.size() != 0) {
-            contents.add_variable({std::string{name}, space,
-                                   checked_product(tokens, is_open ? items : 1, size),
-                                   element.is_managed});
+            contents.add_variable(
+                {std::string{name}, space, checked_product(tokens, is_open ? items : 1, size),
+                 element.is_managed, is_single ? element.type->kind : Kind::unknown});
         }
     } while (tokens.take(","));
     tokens.expect(";");

@@ -81,6 +81,10 @@ std::optional<std::string> variable_change(const TypedVariable& before,
     if (before.size != after.size) {
         return fmt::format("had {}, and now has {}", counted(before.size, "byte"), after.size);
     }
+    if (before.number != after.number && before.number != Kind::unknown &&
+        after.number != Kind::unknown) {
+        return "now has another type";
+    }
     const auto change = type_change(*before.type, *after.type);
     if (change && change->empty()) {
         return fmt::format("was {}, and is now {}", with_article(*before.type),

@@ -50,6 +50,8 @@ TypedVariable with_type(const LocatedVariable& variable) {
     const auto debug = variable.code->debug_info_for(variable.record->symbol);
     if (debug && debug->size() == 1 && debug->front().type->size == typed.size) {
         typed.type = debug->front().type;
+    } else {
+        typed.number = variable.code->kind_of(*variable.record);
     }
     return typed;
 }

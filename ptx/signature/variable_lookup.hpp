@@ -10,6 +10,9 @@ struct TypedVariable {
     std::string name;
     std::size_t size;
     TypeRef type{bare(Kind::unknown)};
+
+    /// With no type, PTX may still tell that it is an integer, a float or a `Kind::word`.
+    Kind number{Kind::unknown};
 };
 
 struct LocatedVariable {

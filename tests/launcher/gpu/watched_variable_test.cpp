@@ -169,6 +169,13 @@ TEST_CASE("a function's static variable is kept when the function's type changes
     CHECK(state.reload("__device__ int next(long) { static int n; return ++n; }", "next(0)") ==
           "swapped");
     CHECK(state.value() == 2);
+    check_says(state.reload("__device__ int next(long) { static float n; return ++n; }", "next(0)"),
+               {"next(long)::n", "now has another type"});
+
+    constexpr const char* table =
+        "__device__ int next(int i) { static int n[2]; return ++n[i & 1]; }";
+    check_says(Stateful{table, "next(threadIdx.x)", "next(*out)"}.reload(table, "next(*out)"),
+               {"only outside a function"});
 }
 
 TEST_CASE("the last write to a variable is kept whether a kernel or the host made it") {

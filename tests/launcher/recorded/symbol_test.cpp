@@ -243,5 +243,26 @@ TEST_CASE_FIXTURE(Recorded, "a variable is copied after the work of a non-blocki
     CHECK(module.get<int>("value") == 7);
 }
 
+TEST_CASE_FIXTURE(Recorded, "with no type a variable is still known to be an integer or a float") {
+    const Source source = Source::text(R"(
+        __constant__ float alpha; __constant__ int count; __device__ long ticks;
+        __global__ void k(float* out) { static float total; *out = total += *out; })");
+    const Device gpu;
+    recording().ptx_kernels["_Z1kPf"] = {{0, 8}};
+    const std::string ptx = compile(source, {.arch = "compute_90"}).ptx();
+    const Module module = gpu.load(Image::from_bytes(std::as_bytes(std::span{ptx})));
+    module.set("alpha", 2);
+    CHECK(module.get<float>("alpha") == 2);
+    module.set("count", 7L);
+    CHECK(module.get<unsigned>("count") == 7);
+    check_error(no_fit, {"cannot take a float"}, [&] { module.set("count", 2.0F); });
+    check_error(no_fit, {"does not hold a double"}, [&] { module.set("ticks", 2.0); });
+    check_not_of<int>(module, "alpha", {"does not hold an int"});
+
+    const Module from_source = gpu.load(source);
+    from_source.set("total", 3);
+    CHECK(from_source.get<float>("total") == 3);
+}
+
 }  // namespace
 }  // namespace gantry::test

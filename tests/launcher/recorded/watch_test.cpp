@@ -269,6 +269,23 @@ TEST_CASE_FIXTURE(Watched, "a reload waits for a launch that itself waits for th
     CHECK(module.symbol<int>("n").read() == std::vector{4});
 }
 
+TEST_CASE_FIXTURE(Watched,
+                  "bytes that the host wrote are not given to a variable of another layout") {
+    const WatchedModule module = watch("");
+    const auto reload = [&](const char* first, const char* second) {
+        save("v.h", fmt::format("struct A {{ int {}; }}; struct B {{ int {}; }}; __constant__ A a; "
+                                "__constant__ B b;",
+                                first, second));
+        return reloads.next();
+    };
+    CHECK(reload("x, y", "x, y") == "swapped");
+    module.set("a", std::array<std::byte, 8>{});
+    module.symbol<std::byte>("b").view(0, 1).write(std::byte{1});
+    check_says(reload("y, x", "x, y"), {"variable a was written as bytes", "has x at byte 0"});
+    check_says(reload("x, y", "y, x"), {"variable b was written as bytes"});
+    CHECK(reload("x, renamed", "x; int y") == "swapped");
+}
+
 TEST_CASE_FIXTURE(Watched, "a void pointer that becomes a typed one is another parameter") {
     const WatchedKernel kernel = watch("void* p").kernel("k");
     save_kernel("float* p");
