@@ -10,6 +10,7 @@
 #include "ptx/signature/type_code.hpp"
 #include "ptx/signature/variable_lookup.hpp"
 #include "ptx/text/characters.hpp"
+#include "ptx/types/compare.hpp"
 #include "ptx/types/host_types.hpp"
 #include "python/binding/devices.hpp"
 #include "python/binding/launching.hpp"
@@ -27,7 +28,6 @@
 
 #include <bit>
 #include <mutex>
-#include <set>
 
 /// So that `set` takes an array whose type is known only at run time.
 template <>
@@ -113,22 +113,6 @@ void set_value(const LoadedModule& self, const std::string& name, nb::handle val
         argument.type = element->plain_pointer;
     }
     self.set(name, Access::make<Value>(argument));
-}
-
-/// Whether the rows of one are whole rows of the other along every axis, as those of 6 x 4 are of
-/// 2 x 3 x 4. Those of a transpose are not.
-bool have_rows_alike(std::span<const std::size_t> shape, std::size_t element_bytes,
-                     const detail::Type& variable) {
-    std::set<std::size_t> ours{element_bytes};
-    for (auto length = shape.rbegin(); length != shape.rend(); ++length) {
-        ours.insert(element_bytes *= *length);
-    }
-    std::set<std::size_t> theirs{*ours.begin(), variable.size};
-    for (const detail::Type* row = &variable; row->kind == detail::Kind::array;
-         row = row->element.get()) {
-        theirs.insert(row->element->size);
-    }
-    return std::ranges::includes(ours, theirs) || std::ranges::includes(theirs, ours);
 }
 
 void set_array(const LoadedModule& self, const std::string& name, const nb::bytes& bytes,

@@ -207,6 +207,22 @@ TEST_CASE("variables are set by the rules of arguments") {
     desk.refused(2, kernel + Words{"tabel=1"}, {"tabel", "table"});
 }
 
+TEST_CASE("a variable takes no transposed table and in PTX no float for an integer") {
+    const DryDesk desk;
+    desk.write("v.cu",
+               "__constant__ float table[2][4]; __constant__ int n; __global__ void k() {}");
+    const auto setting = [](const char* file, const char* value) {
+        return Words{file, "k", "--set", value};
+    };
+    desk.refused(1, setting("v.cu", "table=iota:4x2"), {"float32[4, 2], which has other rows"});
+    for (const char* value : {"table=iota:2x4", "table=iota:8", "table=iota:2x2x2"}) {
+        CHECK(desk.dry(setting("v.cu", value)).at("buffers").size() == 1);
+    }
+    desk.must(0, {"compile", "v.cu", "--arch", "compute_75", "-o", "v.ptx"});
+    desk.refused(1, setting("v.ptx", "n=f32:2"), {"variable n", "is a float"});
+    CHECK(desk.dry(setting("v.ptx", "n=i32:2")).at("buffers").size() == 1);
+}
+
 TEST_CASE("the grid comes from an element count") {
     const DryDesk desk;
     const auto shape = [&](const Words& flags) {

@@ -142,11 +142,13 @@ Region variable_region(const std::string& setting, const Image& image, BufferMak
     const Refuse refuse = [&](const std::string& problem) {
         refuse_variable(variable, "it " + problem);
     };
-    const Target part =
-        part_of({variable.type.get(), 0, variable.size, variable.name}, word.path, refuse);
+    const auto buffer = parse_buffer(word.value);
+    const detail::Type number_told{.kind = variable.number, .size = variable.size};
+    const detail::Type* type =
+        !buffer && is_number(number_told) ? &number_told : variable.type.get();
+    const Target part = part_of({type, 0, variable.size, variable.name}, word.path, refuse);
     Region region;
-    if (const auto buffer = parse_buffer(word.value);
-        buffer && part.type->kind != detail::Kind::pointer) {
+    if (buffer && part.type->kind != detail::Kind::pointer) {
         region = buffers.contents_of(*buffer, part, refuse);
     } else {
         ValueBuilder builder{part, buffers, refuse};

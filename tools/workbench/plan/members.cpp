@@ -4,6 +4,7 @@
 #include "ptx/check/packing.hpp"
 #include "ptx/signature/type_code.hpp"
 #include "ptx/text/wording.hpp"
+#include "ptx/types/compare.hpp"
 #include "ptx/types/leaves.hpp"
 #include "tools/workbench/arrays/array.hpp"
 #include "tools/workbench/plan/words.hpp"
@@ -120,6 +121,11 @@ Region BufferMaker::contents_of(const BufferWord& word, const Target& target,
     if (region.layout.bytes() != target.size) {
         refuse(fmt::format("has {}, and {} is {} of {}", detail::counted(target.size, "byte"),
                            printable(word.text), region.layout.text(), region.layout.bytes()));
+    }
+    if (target.type->kind == Kind::array &&
+        !have_rows_alike(region.layout.shape, region.layout.element.bytes(), *target.type)) {
+        refuse(fmt::format("is {}, and {} is {}, which has other rows; transpose or reshape it",
+                           with_article(*target.type), printable(word.text), region.layout.text()));
     }
     region.start.seed = random_at(seed_, made_++);
     return region;
