@@ -5,6 +5,7 @@
 #include "ptx/text/wording.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <utility>
 
@@ -145,6 +146,12 @@ void PtxTokens::skip_group() {
     const std::size_t opened_at = start_;
     const char open = token_.text.front();
     const char close = open == '(' ? ')' : '}';
+    // Most of a file is passed over here, so only brackets, strings and comments become tokens.
+    std::array<bool, 256> matters{};
+    for (const char c : {open, close, '"', '/'}) {
+        matters.at(static_cast<unsigned char>(c)) = true;
+    }
+    const auto is_next = [&](char c) { return matters.at(static_cast<unsigned char>(c)); };
     std::size_t depth = 0;
     do {
         if (at(Is::end)) {
@@ -153,6 +160,11 @@ void PtxTokens::skip_group() {
         }
         depth += token_.text.front() == open ? 1U : 0U;
         depth -= token_.text.front() == close ? 1U : 0U;
+        if (depth != 0) {
+            const auto* from = text_.begin() + start_ + std::exchange(token_, {}).text.size();
+            start_ =
+                static_cast<std::size_t>(std::find_if(from, text_.end(), is_next) - text_.begin());
+        }
         advance();
     } while (depth != 0);
 }

@@ -48,14 +48,6 @@ const Node* Parser::whole() {
     return root;
 }
 
-bool Parser::take(std::string_view prefix) noexcept {
-    // Most tries fail at the first character, which takes no call of memcmp.
-    const bool found =
-        (prefix.empty() || rest_.starts_with(prefix.front())) && rest_.starts_with(prefix);
-    rest_.remove_prefix(found ? prefix.size() : 0);
-    return found;
-}
-
 void Parser::expect(std::string_view prefix) {
     if (!take(prefix)) {
         throw Unreadable{};

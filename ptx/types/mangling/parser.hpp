@@ -31,7 +31,14 @@ private:
         return ahead < rest_.size() ? rest_[ahead] : '\0';
     }
     [[nodiscard]] bool at_digit() const noexcept { return is_decimal_digit(peek()); }
-    bool take(std::string_view prefix) noexcept;
+    bool take(std::string_view prefix) noexcept {
+        // Most tries fail at the first character, which takes no call of memcmp.
+        const bool found =
+            (prefix.empty() || rest_.starts_with(prefix.front())) && rest_.starts_with(prefix);
+        rest_.remove_prefix(found ? prefix.size() : 0);
+        return found;
+    }
+
     void expect(std::string_view prefix);
     std::size_t number();
     std::size_t ordinal();
