@@ -47,7 +47,9 @@ void StreamWork::use_host(const std::byte* data) const {
              "again; use a PinnedBuffer, or Stream::fill for one value",
              name_);
     }
-    hold(data);
+    if (capture_.recording) {
+        hold(data);
+    }
 }
 
 void StreamWork::finish_with_host(const std::byte* data) const {

@@ -59,6 +59,9 @@ void check_same_size(const SymbolState& symbol, std::size_t host_bytes, std::siz
 void check_values(const SymbolState& symbol, std::span<const std::byte> values,
                   std::size_t device_bytes, CUstream stream) {
     check_same_size(symbol, values.size(), device_bytes);
+    if (symbol.fit.pointers.empty()) [[likely]] {
+        return;
+    }
     const Context& context = symbol.module->context();
     const DeviceMemory memory{context, stream};
     check_pointers_in(symbol.variable, symbol.fit, values, memory, context.label());

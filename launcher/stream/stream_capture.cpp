@@ -43,6 +43,14 @@ CaptureInfo capture_info(const Context& context, CUstream stream) {
     return {id, graph, {nodes, count}};
 }
 
+[[gnu::noinline]] CaptureStatus active_capture_of(const Context& context, CUstream stream) {
+    const cuuint64_t id = capture_info(context, stream).id;
+    auto& list = immortal<RecordingList>();
+    const std::scoped_lock lock{list.mutex};
+    const auto found = list.open.find(id);
+    return {true, found == list.open.end() ? nullptr : found->second};
+}
+
 }  // namespace
 
 OpenRecording::OpenRecording(const StreamState& stream) : stream_{&stream} {
@@ -94,7 +102,7 @@ void OpenRecording::abandon() noexcept {
     }
 }
 
-CaptureStatus capture_of(const Context& context, CUstream stream) {
+[[gnu::flatten]] CaptureStatus capture_of(const Context& context, CUstream stream) {
     if (stream == nullptr) {
         return {};
     }
@@ -103,11 +111,7 @@ CaptureStatus capture_of(const Context& context, CUstream stream) {
     if (status != CU_STREAM_CAPTURE_STATUS_ACTIVE || !GraphRecording::any()) {
         return {status != CU_STREAM_CAPTURE_STATUS_NONE};
     }
-    const cuuint64_t id = capture_info(context, stream).id;
-    auto& list = immortal<RecordingList>();
-    const std::scoped_lock lock{list.mutex};
-    const auto found = list.open.find(id);
-    return {true, found == list.open.end() ? nullptr : found->second};
+    return active_capture_of(context, stream);
 }
 
 void keep_for_capture(const StreamState& stream, std::shared_ptr<const void> held) {

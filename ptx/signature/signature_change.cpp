@@ -85,7 +85,7 @@ std::optional<std::string> variable_change(const TypedVariable& before,
         after.number != Kind::unknown) {
         return "now has another type";
     }
-    const auto change = type_change(*before.type, *after.type);
+    auto change = type_change(*before.type, *after.type);
     if (change && change->empty()) {
         return fmt::format("was {}, and is now {}", with_article(*before.type),
                            with_article(*after.type));

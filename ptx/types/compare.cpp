@@ -381,8 +381,8 @@ bool is_blob(const Type& host) {
 bool have_rows_alike(std::span<const std::size_t> shape, std::size_t element_bytes,
                      const Type& device) {
     std::set<std::size_t> ours{element_bytes};
-    for (auto length = shape.rbegin(); length != shape.rend(); ++length) {
-        ours.insert(element_bytes *= *length);
+    for (std::size_t axis = shape.size(); axis != 0; --axis) {
+        ours.insert(element_bytes *= shape[axis - 1]);
     }
     std::set<std::size_t> theirs{*ours.begin(), device.size};
     for (const Type* row = &device; row->kind == Kind::array; row = row->element.get()) {

@@ -329,7 +329,7 @@ std::optional<Argument> ValueReader::read_unless_struct(nb::handle& value, Room&
     }
     const detail::Slot whole = [&] {
         const UnlockedToCompile unlocking;
-        return slot();
+        return slot();  // NOLINT(clang-analyzer-core.StackAddressEscape): the listener is set back
     }();
     if (argument) {
         if (auto problem = enum_problem(*enumeration, whole.type)) {

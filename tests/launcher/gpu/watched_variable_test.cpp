@@ -227,6 +227,40 @@ TEST_CASE("a version is not taken if kernels have stored an address in the old o
     CHECK(heap.value() == 6);
 }
 
+TEST_CASE("variables of every kind are kept from PTX and from a whole program") {
+    const Device gpu = require_gpu();
+    const TempFolder folder;
+    for (const auto& [arch, host_code] :
+         {std::pair{"compute_75", ""}, std::pair{"", ""}, std::pair{"", "int main() {}"}}) {
+        CAPTURE(arch);
+        CAPTURE(host_code);
+        const auto save = [&, host = host_code](int step) {
+            save_watched(folder, fmt::format(R"(
+                #include <cooperative_groups.h>
+                constexpr int step = {};
+                const float unused[] = {{1, 2}};
+                static __device__ int never_read, n = 5;
+                __device__ struct {{}} nothing;
+                template <class T> __device__ T total;
+                __global__ void f(int* out) {{
+                    __shared__ int shared[4];
+                    shared[threadIdx.x] = never_read = 1;
+                    cooperative_groups::this_thread_block().sync();
+                    *out = (n += step) + 100 * (total<int> += shared[0]);
+                }}
+                {})",
+                                             step, host));
+        };
+        save(1);
+        Reloads reloads;
+        const WatchedModule module{gpu, folder.path() / "f.cu", reloads.options({.arch = arch})};
+        CHECK(launch_and_read(gpu, module.kernel("f")) == 106);
+        save(10);
+        CHECK(reloads.next() == "swapped");
+        CHECK(launch_and_read(gpu, module.kernel("f")) == 216);
+    }
+}
+
 TEST_CASE("no launch is lost from a counter that threads add to while it is reloaded") {
     constexpr const char* variables = "__device__ int count;";
     Stateful state{variables, "", "atomicAdd(&count, 1)"};

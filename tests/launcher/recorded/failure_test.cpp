@@ -5,7 +5,6 @@
 #include "tests/launcher/recorded/fixture.hpp"
 #include "tests/support/log.hpp"
 
-#include <bit>
 #include <set>
 
 namespace gantry::test {
@@ -35,7 +34,7 @@ void use_textures(const Device& gpu, const Stream& stream) {
     const auto make_mipmapped = [&] {
         const CUDA_RESOURCE_DESC resource{
             .resType = CU_RESOURCE_TYPE_MIPMAPPED_ARRAY,
-            .res = {.mipmap = {std::bit_cast<CUmipmappedArray>(array.native())}},
+            .res = {.mipmap = {reinterpret_cast<CUmipmappedArray>(array.native())}},
             .flags = 0};
         const CUDA_TEXTURE_DESC sampling{};
         CUtexObject handle{};

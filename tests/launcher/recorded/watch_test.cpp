@@ -5,7 +5,6 @@
 
 #include <fmt/core.h>
 
-#include <bit>
 #include <thread>
 
 namespace gantry::test {
@@ -223,7 +222,7 @@ TEST_CASE_FIXTURE(Watched, "a variable that the device has changed is kept") {
     const WatchedKernel kernel = module.kernel("k");
     const auto table = [&] { return module.symbol<const int>("table"); };
     // The recording driver's memory is the host's, and its kernels do not run.
-    std::ranges::fill_n(std::bit_cast<int*>(table().current().data()), 2, 5);
+    std::ranges::fill_n(const_cast<int*>(table().current().data()), 2, 5);  // NOLINT(*-const-cast)
     const std::jthread launcher{[&](const std::stop_token& stop) {
         while (!stop.stop_requested()) {
             kernel.launch({0, 1});

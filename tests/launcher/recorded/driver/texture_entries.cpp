@@ -115,7 +115,7 @@ Entries texture_entries() {
         // An array stands for mipmaps of one level.
         in_context("cuMipmappedArrayGetLevel",
                    [](CUarray* level, CUmipmappedArray all, unsigned) {
-                       *level = std::bit_cast<CUarray>(all);
+                       *level = reinterpret_cast<CUarray>(all);
                    }),
         in_context("cuTexObjectCreate",
                    [](CUtexObject* handle, const CUDA_RESOURCE_DESC* resource,
