@@ -69,7 +69,7 @@ public:
     }
 
     /// The latest version as a plain `Kernel`, which later reloads do not change. It goes on using
-    /// that version's variables.
+    /// that version's variables, which the host's writes still reach.
     [[nodiscard]] Kernel current() const;
 
 private:

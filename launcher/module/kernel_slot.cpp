@@ -3,6 +3,9 @@
 #include "launcher/launch/kernel.hpp"
 #include "ptx/os/access.hpp"
 
+#include <algorithm>
+#include <thread>
+
 namespace gantry::detail {
 
 Kernel KernelSlot::latest() const {
@@ -34,6 +37,29 @@ void KernelSlot::resume() noexcept {
     lent_ = own_;
     is_paused_ = false;
     is_paused_.notify_all();
+}
+
+LaunchPause::LaunchPause(KernelSlots& slots) noexcept : slots_{&slots} {
+    for (auto& entry : slots) {
+        entry.second.pause();
+    }
+}
+
+LaunchPause::~LaunchPause() {
+    for (auto& entry : *slots_) {
+        entry.second.resume();
+    }
+}
+
+bool LaunchPause::takes_effect_in(std::chrono::milliseconds time) const {
+    const auto end = std::chrono::steady_clock::now() + time;
+    while (std::ranges::any_of(*slots_, [](const auto& one) { return one.second.is_borrowed(); })) {
+        if (std::chrono::steady_clock::now() > end) {
+            return false;
+        }
+        std::this_thread::sleep_for(std::chrono::microseconds{50});
+    }
+    return true;
 }
 
 }  // namespace gantry::detail

@@ -3,7 +3,11 @@
 #include <gantry/kernel.hpp>
 
 #include <atomic>
+#include <chrono>
+#include <functional>
+#include <map>
 #include <memory>
+#include <string>
 
 namespace gantry::detail {
 
@@ -37,6 +41,26 @@ private:
     std::shared_ptr<const Kernel> own_;
     std::atomic<std::shared_ptr<const Kernel>> lent_;
     std::atomic<bool> is_paused_{false};
+};
+
+using KernelSlots = std::map<std::string, KernelSlot, std::less<>>;
+
+/// Holds up the launches of these kernels.
+class LaunchPause {
+public:
+    explicit LaunchPause(KernelSlots& slots) noexcept;
+    LaunchPause(const LaunchPause&) = delete;
+    LaunchPause(LaunchPause&&) = delete;
+    LaunchPause& operator=(const LaunchPause&) = delete;
+    LaunchPause& operator=(LaunchPause&&) = delete;
+    ~LaunchPause();
+
+    /// Whether the launches that had begun are queued within this time. One may be waiting for the
+    /// pause to end, since it can run the host's code.
+    [[nodiscard]] bool takes_effect_in(std::chrono::milliseconds time) const;
+
+private:
+    KernelSlots* slots_;
 };
 
 }  // namespace gantry::detail

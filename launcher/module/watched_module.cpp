@@ -15,8 +15,8 @@
 #include "ptx/text/wording.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <list>
-#include <map>
 
 namespace gantry {
 namespace detail {
@@ -36,43 +36,6 @@ struct Setting {
     std::string name;
     std::function<std::vector<std::byte>(const Module&)> apply;  ///< gives the bytes that it wrote
     bool is_bytes;  ///< so that nothing in it is checked against a new type
-};
-
-using KernelSlots = std::map<std::string, KernelSlot, std::less<>>;
-
-/// Holds up the launches of these kernels.
-class LaunchPause {
-public:
-    explicit LaunchPause(KernelSlots& slots) noexcept : slots_{&slots} {
-        for (auto& entry : slots) {
-            entry.second.pause();
-        }
-    }
-    LaunchPause(const LaunchPause&) = delete;
-    LaunchPause(LaunchPause&&) = delete;
-    LaunchPause& operator=(const LaunchPause&) = delete;
-    LaunchPause& operator=(LaunchPause&&) = delete;
-    ~LaunchPause() {
-        for (auto& entry : *slots_) {
-            entry.second.resume();
-        }
-    }
-
-    /// Whether the launches that had begun are queued within this time. One may be waiting for the
-    /// pause to end, since it can run the host's code.
-    [[nodiscard]] bool takes_effect_in(std::chrono::milliseconds time) const {
-        const auto end = std::chrono::steady_clock::now() + time;
-        while (std::ranges::any_of(*slots_, [](auto& one) { return one.second.is_borrowed(); })) {
-            if (std::chrono::steady_clock::now() > end) {
-                return false;
-            }
-            std::this_thread::sleep_for(std::chrono::microseconds{50});
-        }
-        return true;
-    }
-
-private:
-    KernelSlots* slots_;
 };
 
 struct Version {
@@ -106,7 +69,8 @@ public:
         note_write(*find_variable(running_.module, setting.name, nullptr, false), 0, values,
                    nullptr);
         std::erase_if(settings_, [&](const Setting& old) { return old.name == setting.name; });
-        settings_.push_back(std::move(setting));
+        const Setting& kept = settings_.emplace_back(std::move(setting));
+        write_to_retired(kept.name, kept.is_bytes, kept.apply);
     }
 
     VariableSlot& variable_for(std::string_view name, const ArgumentType* element,
@@ -134,13 +98,16 @@ public:
         const std::scoped_lock lock{mutex_};
         variable.write(offset, values);
         note_write(*variable.symbol(), offset, values, &variable);
+        write_to_retired(variable.name(), true, [&](const Module& old) {
+            const auto symbol = find_variable(old, variable.name(), nullptr, true);
+            write_variable(*symbol, values, memory_of(*symbol).view(offset, values.size()),
+                           nullptr);
+        });
     }
 
     void watch(const std::stop_token& stop) {
         while (rest(stop, options_.interval)) {
-            // Unloading waits for the GPU, which is no work for a thread that launches.
-            std::erase_if(retired_,
-                          [](const Module& old) { return Access::state(old).use_count() == 1; });
+            unload_unused();
             try {
                 if (source_.has_changed() && settle(stop)) {
                     reload(stop);
@@ -160,6 +127,43 @@ private:
             version.kept.emplace(device_, version.module, image);
         }
         return version;
+    }
+
+    static bool is_unused(const Module& old) noexcept {
+        return Access::state(old).use_count() == 1;
+    }
+
+    /// Unloading waits for the GPU, which is no work for a thread that launches or writes.
+    void unload_unused() {
+        std::vector<Module> unused;  // which outlasts the lock
+        const std::scoped_lock lock{mutex_};
+        const auto [first, last] = std::ranges::partition(retired_, std::not_fn(is_unused));
+        unused.assign(first, last);
+        retired_.erase(first, last);
+    }
+
+    /// A graph or a plain `Kernel` may still run an earlier version. One that has no such variable,
+    /// or has it with another type, is left as it is.
+    void write_to_retired(std::string_view name, bool is_bytes,
+                          const std::function<void(const Module&)>& write) {
+        for (const Module& old : retired_) {
+            if (is_unused(old)) {
+                continue;
+            }
+            try {
+                if (is_bytes) {
+                    check_same_type(name, running_.module, old);
+                }
+                write(old);
+            } catch (const Error& error) {
+                if (error.code() == ErrorCode::arguments_refused) {
+                    log_warning("an earlier version that is still in use is not written to: {}",
+                                error.what());
+                } else if (error.code() != ErrorCode::not_found) {
+                    throw;
+                }
+            }
+        }
     }
 
     /// Each byte is remembered by the last to write it.
@@ -271,10 +275,10 @@ private:
     Device device_;
     WatchOptions options_;
     WatchedSource source_;
-    std::vector<Module> retired_;
 
     std::mutex mutex_;  ///< for the rest
     Version running_;
+    std::vector<Module> retired_;
     KernelSlots slots_;
     std::vector<Setting> settings_;  ///< in order, since two names may mean one variable
     std::list<VariableSlot> variables_;

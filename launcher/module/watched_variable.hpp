@@ -22,6 +22,8 @@ public:
     WatchedVariable(const Module& module, std::string name, const ArgumentType* element,
                     bool is_written);
 
+    [[nodiscard]] const std::string& name() const noexcept { return name_; }
+
     /// In the version that runs.
     [[nodiscard]] const Shared<const SymbolState>& symbol() const noexcept { return symbol_; }
 

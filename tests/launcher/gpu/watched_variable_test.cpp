@@ -76,7 +76,7 @@ TEST_CASE("without keep_variables a new version gets what the host wrote and no 
     CHECK(table.read() == std::vector{400, 20, 600});
     table.view(2, 1).write(7);
     CHECK(launch_and_read(gpu, kernel) == 400 + 20 + 7);
-    CHECK(first.read() == std::vector{2, 20, 3});
+    CHECK(first.read() == std::vector{2, 20, 7});
 
     save("1, 2, 3, 4");
     check_says(reloads.next(), {"had 12 bytes, and now has 16"});
@@ -259,6 +259,21 @@ TEST_CASE("variables of every kind are kept from PTX and from a whole program") 
         CHECK(reloads.next() == "swapped");
         CHECK(launch_and_read(gpu, module.kernel("f")) == 216);
     }
+}
+
+TEST_CASE("a graph of an earlier version sees what the host writes after a reload") {
+    Stateful state{"__constant__ int gain, offset[2];", "", "10 * gain + offset[1]"};
+    const auto out = state.gpu.allocate<int>(1);
+    const Graph graph{state.gpu, [&](const Stream& recorded) {
+                          state.module.kernel("f").launch(LaunchConfig{1, 1}.on(recorded), out);
+                      }};
+    CHECK(state.reload("__constant__ float gain; __constant__ int offset[2], added;", "0") ==
+          "swapped");
+    state.module.set("gain", 4);
+    state.module.symbol<int>("offset").view(1, 1).write(2);
+    state.module.set("added", 1);
+    graph.launch(state.gpu.default_stream());
+    CHECK(state.gpu.download(out) == std::vector{42});
 }
 
 TEST_CASE("no launch is lost from a counter that threads add to while it is reloaded") {

@@ -285,6 +285,20 @@ TEST_CASE_FIXTURE(Watched,
     CHECK(reload("x, renamed", "x; int y") == "swapped");
 }
 
+TEST_CASE_FIXTURE(Watched, "the host's writes reach an earlier version that is still in use") {
+    const WatchedModule module = watch("");
+    save("v.h", "__constant__ int table[2];");
+    CHECK(reloads.next() == "swapped");
+    const WatchedSymbol<int> table = module.symbol<int>("table");
+    const Symbol<const int> first = table.current();
+    save("v.h", "__constant__ int table[2], added;");
+    CHECK(reloads.next() == "swapped");
+    module.set("table", std::array{1, 2});
+    table.view(1, 1).write(5);
+    module.set("added", 1);
+    CHECK(first.read() == std::vector{1, 5});
+}
+
 TEST_CASE_FIXTURE(Watched, "a void pointer that becomes a typed one is another parameter") {
     const WatchedKernel kernel = watch("void* p").kernel("k");
     save_kernel("float* p");
