@@ -7,6 +7,9 @@
 #include "ptx/types/host_types.hpp"
 #include "ptx/types/spelling.hpp"
 
+#include <algorithm>
+#include <set>
+
 namespace gantry::detail {
 namespace {
 
@@ -71,6 +74,19 @@ ElementFit fit_elements(const TypedVariable& variable, const ArgumentType& eleme
                                               describe_type(*whole), element.size));
     }
     return {host.size, pointers_in(host, device)};
+}
+
+bool have_rows_alike(std::span<const std::size_t> shape, std::size_t element_bytes,
+                     const Type& device) {
+    std::set<std::size_t> ours{element_bytes};
+    for (std::size_t axis = shape.size(); axis != 0; --axis) {
+        ours.insert(element_bytes *= shape[axis - 1]);
+    }
+    std::set<std::size_t> theirs{*ours.begin(), device.size};
+    for (const Type* row = &device; row->kind == Kind::array; row = row->element.get()) {
+        theirs.insert(row->element->size);
+    }
+    return std::ranges::includes(ours, theirs) || std::ranges::includes(theirs, ours);
 }
 
 bool is_const(const TypedVariable& variable) {

@@ -26,6 +26,11 @@ struct ElementFit {
 
 ElementFit fit_elements(const TypedVariable& variable, const ArgumentType& element);
 
+/// For a NumPy array or the like that has the size of `device`. Whether one of the two only splits
+/// the other's axes, as 2 x 3 x 4 does those of 6 x 4. A transpose does not.
+bool have_rows_alike(std::span<const std::size_t> shape, std::size_t element_bytes,
+                     const Type& device);
+
 bool is_const(const TypedVariable& variable);
 
 /// The compiler may have folded a `const` variable into the code, where no write reaches it.

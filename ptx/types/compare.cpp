@@ -16,7 +16,6 @@
 #include <array>
 #include <cstdint>
 #include <map>
-#include <set>
 #include <utility>
 
 // NOLINTBEGIN(misc-no-recursion): every reader bounds the depth of its types
@@ -376,19 +375,6 @@ bool is_blob(const Type& host) {
         return host.members.front().type->size == host.size && is_blob(*host.members.front().type);
     }
     return host.kind == Kind::array && host.element->size == 1 && is_integer(*host.element);
-}
-
-bool have_rows_alike(std::span<const std::size_t> shape, std::size_t element_bytes,
-                     const Type& device) {
-    std::set<std::size_t> ours{element_bytes};
-    for (std::size_t axis = shape.size(); axis != 0; --axis) {
-        ours.insert(element_bytes *= shape[axis - 1]);
-    }
-    std::set<std::size_t> theirs{*ours.begin(), device.size};
-    for (const Type* row = &device; row->kind == Kind::array; row = row->element.get()) {
-        theirs.insert(row->element->size);
-    }
-    return std::ranges::includes(ours, theirs) || std::ranges::includes(theirs, ours);
 }
 
 std::vector<PointerMember> pointers_in(const Type& host, const Type& device) {

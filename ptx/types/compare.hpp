@@ -4,7 +4,6 @@
 
 #include <cstddef>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -26,11 +25,6 @@ bool is_blob(const Type& host);
 
 /// For what two pointers point at. The text is empty if the types' names say it all.
 std::optional<std::string> element_difference(const Type& host, const Type& device);
-
-/// For an array of a library's that has the size of `device`. Whether one of the two only splits
-/// the other's axes, as 2 x 3 x 4 does those of 6 x 4. A transpose does not.
-bool have_rows_alike(std::span<const std::size_t> shape, std::size_t element_bytes,
-                     const Type& device);
 
 struct PointerMember {
     std::size_t offset;

@@ -10,7 +10,6 @@
 #include "ptx/signature/type_code.hpp"
 #include "ptx/signature/variable_lookup.hpp"
 #include "ptx/text/characters.hpp"
-#include "ptx/types/compare.hpp"
 #include "ptx/types/host_types.hpp"
 #include "python/binding/devices.hpp"
 #include "python/binding/launching.hpp"

@@ -120,6 +120,17 @@ private:
         return has_one_place ? *written->second.begin() : kernel.name;
     }
 
+    [[nodiscard]] std::string written_type_of(const detail::SignatureState& kernel,
+                                              std::size_t index, const Type& type) {
+        const Type& in_symbol = *kernel.known.params[index].type;
+        if (facts_ == nullptr) {
+            return {};
+        }
+        return kernel.known.knowledge >= Knowledge::types && !in_symbol.is_unresolved
+                   ? table_.written_type(type, {}, in_symbol.spelling)
+                   : table_.written_type(type, Route::to_parameter(written_name_of(kernel), index));
+    }
+
     void add_kernel(const detail::SignatureState& kernel) {
         const detail::KnownParams known = known_params_of(kernel);
         KernelEntry entry{detail::clean_text(kernel.name), lasting_symbol(kernel.symbol),
@@ -133,13 +144,7 @@ private:
                     ? Route::to_parameter(written_name_of(kernel), i, interface_.kernels.size() + 1)
                     : Route{};
             const Route route = route_to(kernel, i);
-            const Type& in_symbol = *kernel.known.params[i].type;
-            const bool is_spelled =
-                kernel.known.knowledge >= Knowledge::types && !in_symbol.is_unresolved;
-            const std::string written =
-                is_spelled ? table_.written_type(*known.params[i].type, {}, in_symbol.spelling)
-                           : table_.written_type(*known.params[i].type,
-                                                 Route::to_parameter(written_name_of(kernel), i));
+            const std::string written = written_type_of(kernel, i, *known.params[i].type);
             table_.add_types_in(entry.argument_types, written);
             entry.params.push_back(table_.member_for(known.params[i], param.offset(), param.size(),
                                                      route, own, written));

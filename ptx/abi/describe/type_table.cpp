@@ -212,7 +212,10 @@ std::vector<std::string> TypeTable::enums_in_arguments(std::string_view name) {
 }
 
 void TypeTable::add_types_in(std::vector<std::string>& keys, std::string_view spelling) {
-    for (const std::string& candidate : type_names_in(facts_ == nullptr ? "" : spelling)) {
+    if (facts_ == nullptr || spelling.empty()) {
+        return;
+    }
+    for (const std::string& candidate : type_names_in(spelling)) {
         const Route route = Route::to_type(candidate);
         const TypeRef shown = shown_at(route);
         std::string key =
@@ -226,12 +229,14 @@ void TypeTable::add_types_in(std::vector<std::string>& keys, std::string_view sp
 // Debug information has a pointer to a member as a `long` or an unnamed struct, and has no scopes
 // in the type of a function.
 std::string TypeTable::written_type(const Type& type, const Route& route, std::string_view known) {
+    if (facts_ == nullptr) {
+        return {};
+    }
     const Type& core = core_of(type);
-    const std::string name = name_in(core);
+    const std::string_view name = TypeText{core.spelling}.name;
     const bool may_be_to_member =
         names_->may_point_to_members && (name == "long" || name == "struct");
-    if (facts_ == nullptr ||
-        (core.kind != Kind::function && !may_be_to_member && !is_to_member(known))) {
+    if (core.kind != Kind::function && !may_be_to_member && !is_to_member(known)) {
         return {};
     }
     if (const Route asking = route.to_spelling(); known.empty() && asking.can_be_written()) {

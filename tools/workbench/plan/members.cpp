@@ -2,9 +2,9 @@
 
 #include "ptx/check/members.hpp"
 #include "ptx/check/packing.hpp"
+#include "ptx/check/variables.hpp"
 #include "ptx/signature/type_code.hpp"
 #include "ptx/text/wording.hpp"
-#include "ptx/types/compare.hpp"
 #include "ptx/types/leaves.hpp"
 #include "tools/workbench/arrays/array.hpp"
 #include "tools/workbench/plan/words.hpp"
