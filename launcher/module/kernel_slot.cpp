@@ -1,53 +1,51 @@
 #include "launcher/module/kernel_slot.hpp"
 
-#include "launcher/launch/kernel.hpp"
-#include "ptx/os/access.hpp"
-
 #include <algorithm>
 #include <thread>
 
 namespace gantry::detail {
 
 Kernel KernelSlot::latest() const {
-    return Access::make<Kernel>(latest_.load());
-}
-
-std::shared_ptr<const Kernel> KernelSlot::borrow() const {
-    for (;; is_paused_.wait(true)) {
-        if (auto kernel = try_borrow()) {
-            return kernel;
-        }
-    }
+    const std::scoped_lock lock{mutex_};
+    return *latest_;
 }
 
 void KernelSlot::follow(const Kernel& next) {
-    own_ = std::make_shared<const Kernel>(next);
-    latest_ = Access::state(next).pointer();
-    if (!is_paused_) {
-        lent_ = own_;
-    }
+    const std::scoped_lock lock{mutex_};
+    latest_ = std::make_shared<const Kernel>(next);
 }
 
-void KernelSlot::pause() noexcept {
-    is_paused_ = true;
-    lent_ = std::shared_ptr<const Kernel>{};
+std::shared_ptr<const Kernel> KernelSlot::try_borrow() const {
+    const std::scoped_lock lock{mutex_};
+    return is_paused_ ? nullptr : latest_;
 }
 
-void KernelSlot::resume() noexcept {
-    lent_ = own_;
-    is_paused_ = false;
-    is_paused_.notify_all();
+std::shared_ptr<const Kernel> KernelSlot::borrow() const {
+    std::unique_lock lock{mutex_};
+    resumed_.wait(lock, [this] { return !is_paused_; });
+    return latest_;
 }
 
-LaunchPause::LaunchPause(KernelSlots& slots) noexcept : slots_{&slots} {
+bool KernelSlot::is_borrowed() const {
+    const std::scoped_lock lock{mutex_};
+    return latest_.use_count() > 1;
+}
+
+void KernelSlot::set_paused(bool is_paused) {
+    const std::scoped_lock lock{mutex_};
+    is_paused_ = is_paused;
+    resumed_.notify_all();
+}
+
+LaunchPause::LaunchPause(KernelSlots& slots) : slots_{&slots} {
     for (auto& entry : slots) {
-        entry.second.pause();
+        entry.second.set_paused(true);
     }
 }
 
 LaunchPause::~LaunchPause() {
     for (auto& entry : *slots_) {
-        entry.second.resume();
+        entry.second.set_paused(false);
     }
 }
 

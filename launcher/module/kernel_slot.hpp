@@ -2,11 +2,12 @@
 
 #include <gantry/kernel.hpp>
 
-#include <atomic>
 #include <chrono>
+#include <condition_variable>
 #include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 
 namespace gantry::detail {
@@ -15,32 +16,25 @@ namespace gantry::detail {
 /// that a reload can tell when the old version has been queued for the last time.
 class KernelSlot {
 public:
-    explicit KernelSlot(const Kernel& first) { follow(first); }
-
-    // For any thread.
+    explicit KernelSlot(const Kernel& first) : latest_{std::make_shared<const Kernel>(first)} {}
 
     [[nodiscard]] Kernel latest() const;
+    void follow(const Kernel& next);
 
     /// Null during a pause.
-    [[nodiscard]] std::shared_ptr<const Kernel> try_borrow() const { return lent_.load(); }
+    [[nodiscard]] std::shared_ptr<const Kernel> try_borrow() const;
 
     /// Waits for the end of a pause.
     [[nodiscard]] std::shared_ptr<const Kernel> borrow() const;
 
-    // For the watching thread.
-
-    void follow(const Kernel& next);
-    void pause() noexcept;
-    void resume() noexcept;
-
-    /// During a pause.
-    [[nodiscard]] bool is_borrowed() const noexcept { return own_.use_count() > 1; }
+    [[nodiscard]] bool is_borrowed() const;
+    void set_paused(bool is_paused);
 
 private:
-    std::atomic<std::shared_ptr<const KernelState>> latest_;
-    std::shared_ptr<const Kernel> own_;
-    std::atomic<std::shared_ptr<const Kernel>> lent_;
-    std::atomic<bool> is_paused_{false};
+    mutable std::mutex mutex_;
+    mutable std::condition_variable resumed_;
+    std::shared_ptr<const Kernel> latest_;
+    bool is_paused_{false};
 };
 
 using KernelSlots = std::map<std::string, KernelSlot, std::less<>>;
@@ -48,7 +42,7 @@ using KernelSlots = std::map<std::string, KernelSlot, std::less<>>;
 /// Holds up the launches of these kernels.
 class LaunchPause {
 public:
-    explicit LaunchPause(KernelSlots& slots) noexcept;
+    explicit LaunchPause(KernelSlots& slots);
     LaunchPause(const LaunchPause&) = delete;
     LaunchPause(LaunchPause&&) = delete;
     LaunchPause& operator=(const LaunchPause&) = delete;
