@@ -51,8 +51,9 @@ KeptVariables::KeptVariables(const Device& device, const Module& module, const I
         for (const VariableRecord& record : builds.front()->contents().variables) {
             if (std::string name = name_of(record.symbol); !is_toolkits_variable(name)) {
                 const LocatedVariable located{builds.front(), &record};
-                Kept& kept = variables_.emplace_back(
-                    Kept{located, std::move(name), Access::state(module)->memory_of(located)});
+                const auto memory =
+                    Access::state(module)->memory_of(located, "variable " + printable(name));
+                Kept& kept = variables_.emplace_back(Kept{located, std::move(name), memory});
                 kept.initial = read(kept);
                 kept.expected = kept.initial;
             }

@@ -34,8 +34,9 @@ public:
     /// Loads it the first time.
     [[nodiscard]] CUmodule handle_of(const CodeRef& code) const;
 
-    /// For a variable of this module.
-    [[nodiscard]] DeviceSpan<std::byte> memory_of(const LocatedVariable& variable) const;
+    /// For a variable of this module, which an error calls `label`.
+    [[nodiscard]] DeviceSpan<std::byte> memory_of(const LocatedVariable& variable,
+                                                  std::string_view label) const;
 
     /// For a kernel of this module. It is analysed the first time.
     [[nodiscard]] std::shared_ptr<const KernelBounds> bounds_of(const Signature& kernel) const;
@@ -58,8 +59,8 @@ Module load_module(std::shared_ptr<const Context> context, const Image& image);
 /// Has the module keep what the variable's whole content, as the host has written it, points to.
 void keep_pointees(const SymbolState& symbol, std::span<const std::byte> content);
 
-/// What `set_variable` writes for this value.
-std::vector<std::byte> bytes_to_set(const Module& module, std::string_view name,
-                                    const Argument& value);
+/// As `set_variable`, and it gives the bytes that it wrote.
+std::vector<std::byte> set_in_one(const Module& module, std::string_view name,
+                                  const Argument& value);
 
 }  // namespace gantry::detail

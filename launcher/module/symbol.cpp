@@ -10,7 +10,6 @@
 #include "ptx/os/access.hpp"
 #include "ptx/signature/variable_lookup.hpp"
 #include "ptx/text/wording.hpp"
-#include "ptx/types/demangle.hpp"
 
 #include <bit>
 #include <vector>
@@ -36,13 +35,8 @@ SymbolState open_symbol(const Module& handle, std::string_view name, Typing typi
     SymbolState symbol{
         module.pointer(), typing == Typing::typed ? with_type(found) : without_type(found), {}};
     symbol.label = "variable " + printable(symbol.variable.name);
-    symbol.memory = module->memory_of(found);
+    symbol.memory = module->memory_of(found, symbol.label);
     return symbol;
-}
-
-SymbolState open_to_set(const Module& module, std::string_view name, const Argument& value) {
-    return open_symbol(module, name,
-                       value.type->kind == ArgumentKind::unchecked ? Typing::bytes : Typing::typed);
 }
 
 void check_same_size(const SymbolState& symbol, std::size_t host_bytes, std::size_t device_bytes) {
@@ -66,6 +60,26 @@ void check_values(const SymbolState& symbol, std::span<const std::byte> values,
     const DeviceMemory memory{context, stream};
     check_pointers_in(symbol.variable, symbol.fit, values, memory, context.label());
     memory.throw_if_failed();
+}
+
+struct CheckedWrite {
+    SymbolState symbol;
+    std::vector<std::byte> bytes;
+};
+
+CheckedWrite checked_write(const Module& module, std::string_view name, const Argument& value) {
+    const bool is_unchecked = value.type->kind == ArgumentKind::unchecked;
+    SymbolState symbol = open_symbol(module, name, is_unchecked ? Typing::bytes : Typing::typed);
+    check_writable(symbol.variable);
+    VariableValue fitted = fit_value(symbol.variable, value);
+    symbol.fit = std::move(fitted.fit);
+    symbol.holds_texture =
+        value.type->kind == ArgumentKind::handle && fitted.bytes.size() == value.size;
+    if (value.owner != nullptr) {
+        value.owner->check_exists();
+    }
+    check_values(symbol, fitted.bytes, symbol.memory.size(), nullptr);
+    return {std::move(symbol), std::move(fitted.bytes)};
 }
 
 void check_can_copy_now() {
@@ -116,19 +130,21 @@ void write_now(const SymbolState& symbol, std::span<const std::byte> from,
 
 }  // namespace
 
-DeviceSpan<std::byte> ModuleState::memory_of(const LocatedVariable& variable) const {
-    const std::string& symbol = variable.record->symbol;
+DeviceSpan<std::byte> ModuleState::memory_of(const LocatedVariable& variable,
+                                             std::string_view label) const {
     CUmodule loaded = handle_of(variable.code);
     const UncapturedScope scope{context()};
     CUdeviceptr address = 0;
-    driver().module_variable.about("variable " + printable(name_of(symbol)), &address, nullptr,
-                                   loaded, symbol.c_str());
+    driver().module_variable.about(label, &address, nullptr, loaded,
+                                   variable.record->symbol.c_str());
     return DeviceSpan{std::bit_cast<std::byte*>(address), variable.record->size};
 }
 
-std::vector<std::byte> bytes_to_set(const Module& module, std::string_view name,
-                                    const Argument& value) {
-    return fit_value(open_to_set(module, name, value).variable, value).bytes;
+std::vector<std::byte> set_in_one(const Module& module, std::string_view name,
+                                  const Argument& value) {
+    CheckedWrite write = checked_write(module, name, value);
+    write_now(write.symbol, write.bytes, write.symbol.memory);
+    return std::move(write.bytes);
 }
 
 void keep_pointees(const SymbolState& symbol, std::span<const std::byte> content) {
@@ -153,19 +169,9 @@ DeviceSpan<std::byte> memory_of(const SymbolState& symbol) noexcept {
 }
 
 void set_variable(std::span<const Module> modules, std::string_view name, const Argument& value) {
-    std::vector<std::pair<SymbolState, std::vector<std::byte>>> writes;
+    std::vector<CheckedWrite> writes;
     for (const Module& module : modules) {
-        SymbolState symbol = open_to_set(module, name, value);
-        check_writable(symbol.variable);
-        VariableValue fitted = fit_value(symbol.variable, value);
-        symbol.fit = std::move(fitted.fit);
-        symbol.holds_texture =
-            value.type->kind == ArgumentKind::handle && fitted.bytes.size() == value.size;
-        if (value.owner != nullptr) {
-            value.owner->check_exists();
-        }
-        check_values(symbol, fitted.bytes, symbol.memory.size(), nullptr);
-        writes.emplace_back(std::move(symbol), std::move(fitted.bytes));
+        writes.push_back(checked_write(module, name, value));
     }
     for (const auto& [symbol, bytes] : writes) {
         write_now(symbol, bytes, symbol.memory);

@@ -372,8 +372,7 @@ detail::Shared<detail::VariableSlot> WatchedModule::variable(std::string_view na
 void WatchedModule::set_described(std::string_view name, const detail::Argument& value) const {
     auto apply = [name = std::string{name},
                   copy = detail::Access::make<Value>(value)](const Module& module) {
-        module.set(name, copy);
-        return detail::bytes_to_set(module, name, detail::describe(copy));
+        return detail::set_in_one(module, name, detail::describe(copy));
     };
     state_->versions().set(
         {std::string{name}, std::move(apply), detail::is_checked_by_size(value.type)});
