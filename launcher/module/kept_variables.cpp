@@ -94,7 +94,7 @@ void KeptVariables::note_all_writes() {
     }
 }
 
-void KeptVariables::carry_to(const KeptVariables& next) const {
+void KeptVariables::carry_to(const KeptVariables& next, bool is_in_graph) const {
     for (const Kept& written : next.variables_) {
         if (const Kept* pointee = variable_pointed_at(written.expected)) {
             fail(
@@ -114,7 +114,9 @@ void KeptVariables::carry_to(const KeptVariables& next) const {
             continue;
         }
         if (Content content = read(from); !is_same_content(content, from.expected)) {
-            if (const std::string problem = obstacle(from, content, *to); !problem.empty()) {
+            const std::string problem = is_in_graph ? "belongs to a version that a graph still runs"
+                                                    : obstacle(from, content, *to);
+            if (!problem.empty()) {
                 fail(ErrorCode::arguments_refused,
                      "kernels have written to variable {}, which cannot be kept, since it {}; to "
                      "start it afresh, rename it, or turn keep_variables off",

@@ -36,8 +36,9 @@ public:
     void note_all_writes();
 
     /// Waits for the device, and copies each variable that kernels have changed to its namesake in
-    /// `next`. It throws if one would not mean the same there.
-    void carry_to(const KeptVariables& next) const;
+    /// `next`. It throws if one would not mean the same there, or if a graph would go on writing
+    /// to it here.
+    void carry_to(const KeptVariables& next, bool is_in_graph) const;
 
 private:
     /// No bytes stand for zeros, which is how most large variables start.

@@ -1,34 +1,54 @@
 #include "launcher/module/kernel_slot.hpp"
 
+#include "ptx/os/access.hpp"
+
 #include <algorithm>
 #include <thread>
 
 namespace gantry::detail {
 
+namespace {
+
+/// The same kernel with a count of its own, which only what a launch holds on to adds to.
+std::shared_ptr<const Kernel> to_lend(const Kernel& kernel) {
+    return std::make_shared<const Kernel>(Access::make<Kernel>(std::shared_ptr<const KernelState>{
+        std::make_shared<const Kernel>(kernel), &*Access::state(kernel)}));
+}
+
+}  // namespace
+
+KernelSlot::KernelSlot(const Kernel& first) : latest_{first}, lent_{to_lend(first)} {}
+
 Kernel KernelSlot::latest() const {
     const std::scoped_lock lock{mutex_};
-    return *latest_;
+    return latest_;
 }
 
 void KernelSlot::follow(const Kernel& next) {
     const std::scoped_lock lock{mutex_};
-    latest_ = std::make_shared<const Kernel>(next);
+    lent_ = to_lend(next);
+    latest_ = next;
 }
 
 std::shared_ptr<const Kernel> KernelSlot::try_borrow() const {
     const std::scoped_lock lock{mutex_};
-    return is_paused_ ? nullptr : latest_;
+    return is_paused_ ? nullptr : lent_;
 }
 
 std::shared_ptr<const Kernel> KernelSlot::borrow() const {
     std::unique_lock lock{mutex_};
     resumed_.wait(lock, [this] { return !is_paused_; });
-    return latest_;
+    return lent_;
 }
 
 bool KernelSlot::is_borrowed() const {
     const std::scoped_lock lock{mutex_};
-    return latest_.use_count() > 1;
+    return lent_.use_count() > 1;
+}
+
+bool KernelSlot::is_in_graph() const {
+    const std::scoped_lock lock{mutex_};
+    return Access::state(*lent_).use_count() > 1;
 }
 
 void KernelSlot::set_paused(bool is_paused) {

@@ -16,7 +16,7 @@ namespace gantry::detail {
 /// that a reload can tell when the old version has been queued for the last time.
 class KernelSlot {
 public:
-    explicit KernelSlot(const Kernel& first) : latest_{std::make_shared<const Kernel>(first)} {}
+    explicit KernelSlot(const Kernel& first);
 
     [[nodiscard]] Kernel latest() const;
     void follow(const Kernel& next);
@@ -28,12 +28,17 @@ public:
     [[nodiscard]] std::shared_ptr<const Kernel> borrow() const;
 
     [[nodiscard]] bool is_borrowed() const;
+
+    /// Whether a graph has recorded a launch of the latest version, and still exists.
+    [[nodiscard]] bool is_in_graph() const;
+
     void set_paused(bool is_paused);
 
 private:
     mutable std::mutex mutex_;
     mutable std::condition_variable resumed_;
-    std::shared_ptr<const Kernel> latest_;
+    Kernel latest_;
+    std::shared_ptr<const Kernel> lent_;
     bool is_paused_{false};
 };
 

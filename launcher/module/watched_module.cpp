@@ -219,7 +219,8 @@ private:
                 !pause.emplace(slots_).takes_effect_in(patience)) {
                 return false;
             }
-            running_.kept->carry_to(*next.kept);
+            const auto is_in_graph = [](const auto& one) { return one.second.is_in_graph(); };
+            running_.kept->carry_to(*next.kept, std::ranges::any_of(slots_, is_in_graph));
         }
         retired_.push_back(std::exchange(running_, std::move(next)).module);
         for (auto symbol = symbols.begin(); VariableSlot & slot : variables_) {

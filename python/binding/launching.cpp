@@ -101,7 +101,7 @@ private:
 /// Nothing in a Python program shows that a graph needs its kernels' code to stay loaded.
 [[gnu::noinline]] void keep_if_captured(const Kernel& kernel, const detail::StreamState& stream) {
     if (capture_of(stream).is_active) [[unlikely]] {
-        keep_for_capture(stream, Access::state(kernel)->module);
+        keep_for_capture(stream, Access::state(kernel).pointer());
     }
 }
 

@@ -276,6 +276,24 @@ TEST_CASE("a graph of an earlier version sees what the host writes after a reloa
     CHECK(state.gpu.download(out) == std::vector{42});
 }
 
+TEST_CASE("a version is not taken while a graph would go on counting in the old one") {
+    Stateful state{"__device__ int n;", "", "++n"};
+    const auto out = state.gpu.allocate<int>(1);
+    const Kernel plain = state.module.kernel("f").current();
+    {
+        const Graph graph{state.gpu, [&](const Stream& recorded) {
+                              state.module.kernel("f").launch(LaunchConfig{1, 1}.on(recorded), out);
+                          }};
+        graph.launch(state.gpu.default_stream());
+        check_says(state.reload("__device__ int n;", "n += 10"),
+                   {"variable n", "a graph still runs"});
+        graph.launch(state.gpu.default_stream());
+        CHECK(state.module.symbol<int>("n").read() == std::vector{2});
+    }
+    CHECK(state.reload("__device__ int n;", "n += 10") == "swapped");
+    CHECK(state.value() == 12);
+}
+
 TEST_CASE("no launch is lost from a counter that threads add to while it is reloaded") {
     constexpr const char* variables = "__device__ int count;";
     Stateful state{variables, "", "atomicAdd(&count, 1)"};
